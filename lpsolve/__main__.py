@@ -1,0 +1,3 @@
+from lpsolve.commands import main
+
+main()
