@@ -73,8 +73,7 @@ def from_outcomes(
             pair_action=action[first_row],
             reward=expectation(pair, share * reward, n_pairs),
             transitions=sparse.csr_array(
-                (probability[moves], (pair[moves], next_state[moves].astype(np.int32))),
-                shape=(n_pairs, len(states)),
+                (probability[moves], (pair[moves], next_state[moves].astype(np.int32))), shape=(n_pairs, len(states))
             ),
             ending=np.bincount(pair[~moves], probability[~moves], n_pairs),
             costs={name: expectation(pair, share * cost, n_pairs) for name, cost in costs.items()},

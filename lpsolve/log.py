@@ -25,4 +25,5 @@ class Log:
 
     def __repr__(self) -> str:
         episodes = "" if self.episode_offsets is None else f" in {len(self.episode_offsets) - 1:,} episodes"
-        return f"<Log of {len(self.state):,} rows{episodes}: {len(self.states):,} states, {len(self.actions):,} actions>"
+        sizes = f"{len(self.states):,} states, {len(self.actions):,} actions"
+        return f"<Log of {len(self.state):,} rows{episodes}: {sizes}>"

@@ -85,10 +85,7 @@ class MDP:
         of states or a mask. Other keywords set the fields of the same name. An empty row that has data ends
         the episode. Past a million transitions the arrays are shared, not copied: leave them unchanged.
         """
-        return cls(
-            discount=discount,
-            **pair_arrays(state, action, reward, transitions, start, data, terminal, fields),
-        )
+        return cls(discount=discount, **pair_arrays(state, action, reward, transitions, start, data, terminal, fields))
 
     @staticmethod
     def from_arrays(transitions: Any, reward: Any, discount: float = 0.99, **options: Any) -> MDP:
@@ -130,6 +127,11 @@ class MDP:
         """The start distribution."""
         weight = ~self.terminal if self.start is None else self.start
         return weight / weight.sum()
+
+    def start_value(self, values: Floats) -> float:
+        """p0.v, summed in extended precision so that the bound on each value holds for the mean too."""
+        weight = (~self.terminal if self.start is None else self.start).astype(np.longdouble)
+        return float((weight * values).sum() / weight.sum())
 
     @cached_property
     def has_data(self) -> Mask:

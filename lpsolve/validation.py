@@ -51,11 +51,7 @@ def as_positions(value: Any, what: str) -> Ints:
         array = np.asarray(value)
     except ValueError as error:
         raise InputError(f"{what} must be a flat array of whole numbers.") from error
-    if (
-        array.ndim == 1
-        and array.dtype.kind == "f"
-        and np.all((np.abs(array) < 2**53) & (array == array.round()))
-    ):
+    if array.ndim == 1 and array.dtype.kind == "f" and np.all((np.abs(array) < 2**53) & (array == array.round())):
         array = array.astype(np.int64)
     if array.ndim != 1 or array.dtype.kind not in "iu":
         raise InputError(f"{what} must be a flat array of whole numbers, not {array.dtype} {array.shape}.")
@@ -229,8 +225,7 @@ def _stochastic_rows(mdp: MDP, ending: Floats | None, data: Floats | None) -> tu
         entry = int(np.argmin(matrix.data >= 0))
         pair = int(np.searchsorted(matrix.indptr, entry, side="right")) - 1
         raise PairError(
-            f"a probability of {mdp.name_pair(pair)} is {matrix.data[entry]}. Give a number from 0 to 1.",
-            pair,
+            f"a probability of {mdp.name_pair(pair)} is {matrix.data[entry]}. Give a number from 0 to 1.", pair
         )
     if min(smallest) == 0:
         matrix = matrix.copy()

@@ -41,11 +41,7 @@ def cli():
 
     def run(*arguments):
         out, err = io.StringIO(), io.StringIO()
-        with (
-            contextlib.redirect_stdout(out),
-            contextlib.redirect_stderr(err),
-            pytest.raises(SystemExit) as end,
-        ):
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err), pytest.raises(SystemExit) as end:
             main([str(argument) for argument in arguments])
         return Run(end.value.code or 0, out.getvalue(), err.getvalue())
 

@@ -1,0 +1,47 @@
+"""The command line. Each command imports the library when it runs, so that `--help` is instant."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from lpsolve.commands.console import messages_on_stderr
+from lpsolve.errors import Error
+
+COMMANDS = ("solve", "evaluate", "learn", "coverage", "verify", "convert", "example", "sample", "wmrl", "reproduce")
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"lpsolve {version('lpsolve-rl')}")
+        raise typer.Exit
+
+
+def _root(
+    version: bool = typer.Option(False, "--version", callback=_version, is_eager=True, help="Show the version."),
+) -> None:
+    """Certified worst-case offline reinforcement learning on tabular problems.
+
+    Exit status: 0 done, 2 bad input, 3 no solution exists, 4 not certified.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_root)
+    for name in COMMANDS:
+        if find_spec(f"lpsolve.commands.{name}"):
+            app.command(name)(import_module(f"lpsolve.commands.{name}").command)
+    with messages_on_stderr() as say:
+        try:
+            app(args=arguments, prog_name="lpsolve")
+        except Error as error:
+            say(f"error: {error}")
+            sys.exit(error.exit_status)
+        except MemoryError:
+            say("error: this job does not fit in memory. Use a smaller input, or --method pi for a large model.")
+            sys.exit(Error.exit_status)

@@ -7,13 +7,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+ROWS = 50
+
 
 @dataclass(frozen=True)
 class Table:
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[Any]]  # at most 50; the terminal shows the first few
+    rows: Sequence[Sequence[Any]]  # at most ROWS
     total_rows: int | None = None  # how many there are in full, if `rows` is only the head
+    terminal_rows: int = 8
 
 
 @dataclass(frozen=True)
