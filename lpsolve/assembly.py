@@ -9,7 +9,7 @@ from scipy import sparse
 from lpsolve.errors import InputError
 from lpsolve.limits import MAX_MAGNITUDE, MAX_STATES, MAX_TRANSITIONS, check_size
 from lpsolve.mdp import MDP, Outcomes
-from lpsolve.types import ENDED, EPS, Floats, Ints, Labels
+from lpsolve.types import ENDED, EPS, Floats, Ints, Labels, sum_by
 from lpsolve.validation import PairError
 
 
@@ -58,7 +58,7 @@ def from_outcomes(
             )
     first_row, pair = number_by_appearance(state.astype(np.int64) * len(actions) + action)
     n_pairs = len(first_row)
-    totals = np.bincount(pair, mass, n_pairs)
+    totals = sum_by(pair, mass, n_pairs)
     share = mass / np.where(totals > 0, totals, 1.0)[pair]
     probability = share if counted else mass
     moves = next_state != ENDED
@@ -75,7 +75,7 @@ def from_outcomes(
             transitions=sparse.csr_array(
                 (probability[moves], (pair[moves], next_state[moves].astype(np.int32))), shape=(n_pairs, len(states))
             ),
-            ending=np.bincount(pair[~moves], probability[~moves], n_pairs),
+            ending=sum_by(pair[~moves], probability[~moves], n_pairs),
             costs={name: expectation(pair, share * cost, n_pairs) for name, cost in costs.items()},
             source_outcomes=Outcomes(pair, next_state, mass, reward, costs),
             **fields,
@@ -86,8 +86,8 @@ def from_outcomes(
 
 def expectation(group: Ints, terms: Floats, size: int) -> Floats:
     """Sum the terms of each group. A fair gamble gives exactly 0: at discount 1, 1e-17 for ever is infinite."""
-    total = np.bincount(group, terms, size).astype(float)
-    total[np.abs(total) <= 2 * EPS * np.bincount(group, np.abs(terms), size)] = 0.0
+    total = sum_by(group, terms, size)
+    total[np.abs(total) <= 2 * EPS * sum_by(group, np.abs(terms), size)] = 0.0
     return total
 
 
@@ -106,7 +106,7 @@ def with_data(mdp: MDP, state: Ints, action: Ints, weight: Floats) -> MDP:
             row = int(np.argmax(fault))
             labels = f"state {mdp.states[state[row]]!r}, action {mdp.actions[action[row]]!r}"
             raise InputError(f"the data weight of {labels} is {weight[row]:g}. {remedy}.", row)
-    data = np.bincount(pair[pair >= 0], weight[pair >= 0], mdp.n_pairs)
+    data = sum_by(pair[pair >= 0], weight[pair >= 0], mdp.n_pairs)
     state, action = state[pair < 0], action[pair < 0]
     new, _ = number_by_appearance(state.astype(np.int64) * len(mdp.actions) + action)
     return with_unknown_pairs(mdp, state[new], action[new], data)

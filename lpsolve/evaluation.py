@@ -16,7 +16,7 @@ from lpsolve.optimum import Optimum, optimum
 from lpsolve.policies import PairPolicy, on_pairs
 from lpsolve.result import Result
 from lpsolve.truncation import STOP, Model, cancellation_error, largest, offsets_of, required_floor, truncate
-from lpsolve.types import EPS, Floats, Labels, Mask
+from lpsolve.types import EPS, Floats, Labels, Mask, sum_by
 from lpsolve.undiscounted import reduce
 
 EXITS_LISTED = 20
@@ -209,7 +209,7 @@ def policy_chain(mdp: MDP, choices: PairPolicy, followed: Mask) -> Model:
 
 
 def _leaving(mdp: MDP, choices: PairPolicy, followed: Mask) -> Floats:
-    listed = np.bincount(mdp.pair_state, choices.probability * ~followed, mdp.n_states)
+    listed = sum_by(mdp.pair_state, choices.probability * ~followed, mdp.n_states)
     return listed + choices.unlisted.sum(axis=1) + mdp.dead_ends
 
 

@@ -59,7 +59,7 @@ def maze(
     moves = np.stack([number[row + down, column + right] for down, right in ((-1, 0), (0, 1), (1, 0), (0, -1))], 1)
     moves = np.where(moves < 0, here[:, None], moves)
     moves[-1] = here[-1]
-    target = moves[:, (np.arange(4)[:, None] + [0, 1, 3]) % 4]
+    target = moves[:, [[0, 1, 3], [1, 2, 0], [2, 3, 1], [3, 0, 2]]]
     chance = np.broadcast_to([1 - slip, slip / 2, slip / 2], target.shape)
     reward = (chance * (target == here[-1])).sum(axis=2)
     reward[-1] = 0

@@ -91,7 +91,7 @@ def made_to_end(model: Model, policy: Ints) -> Ints:
 
 def end_components(model: Model, allowed: Mask) -> tuple[Ints, Ints]:
     """The `allowed` rows that some policy can repeat for ever, and a label shared within each end component."""
-    rows = np.flatnonzero(allowed if model.leaks is None else allowed & ~model.leaks)
+    rows: Ints = np.flatnonzero(allowed if model.leaks is None else allowed & ~model.leaks)
     while True:
         rows = _without_dead_ends(model, rows)
         component = components(state_graph(model, rows))

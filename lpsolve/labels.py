@@ -31,8 +31,7 @@ def labels_at(labels: Labels, places: Ints | None = None) -> np.ndarray:
         whole = all(type(label) is int and abs(label) < 2**63 for label in labels)
         chosen = np.array([*labels, 0], dtype=np.int64 if whole else object)[places]
     if (places < 0).any():
-        chosen = chosen.astype(object)
-        chosen[places < 0] = None
+        return np.where(places < 0, np.array(None), chosen)
     return chosen
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from lpsolve.bellman import best_values
 from lpsolve.errors import InputError
 from lpsolve.truncation import Model, Truncation
-from lpsolve.types import Floats
+from lpsolve.types import Floats, sum_by
 
 
 def lowest_value(model: Model) -> float:
@@ -26,5 +26,5 @@ def origin(truncation: Truncation) -> float:
 def data_weights(truncation: Truncation) -> tuple[Floats, Floats]:
     """mu_S = E'mu and mu_bar = mu_S + g P'mu (eq. 7), one per state. Terminal states get 0."""
     model, mu = truncation.model, truncation.mdp.mu[truncation.selection]
-    mu_state = np.bincount(model.row_state, mu, model.n_states)
+    mu_state = sum_by(model.row_state, mu, model.n_states)
     return mu_state, (mu_state + model.discount * (mu @ model.transitions)) * ~truncation.mdp.terminal

@@ -35,7 +35,7 @@ def policy_matrix(states: Labels, actions: Labels, policy: Any) -> Sparse:
     elif isinstance(policy, str | bytes) or not (isinstance(policy, PolicyRows) or np.iterable(policy)):
         raise InputError(f"a policy cannot be {type(policy).__name__}. Give one action per state.")
     elif not isinstance(policy, PolicyRows):
-        table = policy if sparse.issparse(policy) else _as_array(policy)
+        table: Any = policy if sparse.issparse(policy) else _as_array(policy)
         if table.shape not in ((len(states),), (len(states), len(actions))):
             raise InputError(
                 f"the policy has shape {table.shape}. Give {len(states):,} actions, one per state, "

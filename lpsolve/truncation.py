@@ -8,7 +8,7 @@ from scipy import sparse
 
 from lpsolve.errors import InputError
 from lpsolve.mdp import MDP
-from lpsolve.types import EPS, Floats, Ints, Mask, Sparse
+from lpsolve.types import EPS, Floats, Ints, Mask, Sparse, sum_by
 
 STOP = -1  # in a policy: take the state's `stop` value
 
@@ -147,7 +147,7 @@ def cancellation_error(mdp: MDP) -> float:
     given, (lowest, highest) = mdp.source_outcomes, mdp.reward_range
     if given is None or lowest == 0 or highest == 0:
         return 0.0
-    totals = np.bincount(given.pair, given.mass, mdp.n_pairs)
-    size = np.bincount(given.pair, given.mass * np.abs(given.reward), mdp.n_pairs)
+    totals = sum_by(given.pair, given.mass, mdp.n_pairs)
+    size = sum_by(given.pair, given.mass * np.abs(given.reward), mdp.n_pairs)
     excess = size / np.where(totals > 0, totals, 1.0) - np.abs(mdp.reward)
     return largest(EPS * (np.diff(mdp.transitions.indptr) + 4) * excess)

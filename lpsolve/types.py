@@ -1,4 +1,4 @@
-"""Type names and constants that every layer shares."""
+"""The array vocabulary that every layer shares."""
 
 import sys
 from collections.abc import Sequence
@@ -16,3 +16,8 @@ Labels: TypeAlias = Sequence[Label]
 
 EPS = sys.float_info.epsilon
 ENDED = -1  # as a next state: the episode is over
+
+
+def sum_by(group: Ints, terms: NDArray[Any], size: int = 0) -> Floats:
+    """The sum of the terms in each group. `bincount` alone gives integers when there are no terms."""
+    return np.bincount(group, terms, size).astype(np.float64, copy=False)

@@ -13,7 +13,7 @@ from lpsolve.errors import NoSolutionError
 from lpsolve.methods import Candidate
 from lpsolve.methods.polish import EndlessPolicyError, polish
 from lpsolve.truncation import STOP, Model, largest, offsets_of
-from lpsolve.types import Floats, Ints, Labels
+from lpsolve.types import Floats, Ints, Labels, sum_by
 
 BALANCED = 1e-10  # a cycle whose gains and losses agree to this relative precision has no total
 WITNESS_ROUNDS = 20
@@ -35,20 +35,20 @@ class Reduction:
     merger: Merger | None = None  # None: nothing was collapsed
 
     def summed(self, per_state: Floats) -> Floats:
-        return per_state if self.merger is None else np.bincount(self.merger.group, per_state)
+        return per_state if self.merger is None else sum_by(self.merger.group, per_state)
 
     def per_state(self, reduced: np.ndarray) -> np.ndarray:
         return reduced if self.merger is None else reduced[self.merger.group]
 
     def per_row(self, reduced: Floats) -> Floats:
-        return reduced if self.merger is None else np.bincount(self.merger.rows, reduced, len(self.original.reward))
+        return reduced if self.merger is None else sum_by(self.merger.rows, reduced, len(self.original.reward))
 
     def policy(self, reduced: Ints) -> Ints:
         """Inside a free loop, walk to the state whose choice the loop took, or stay for ever."""
         if self.merger is None:
             return reduced
         original, loops, chosen = self.original, self.merger.loops, self.per_state(reduced)
-        policy = np.full(original.n_states, STOP, np.int32)
+        policy: Ints = np.full(original.n_states, STOP, np.int32)
         taken = self.merger.rows[reduced[reduced != STOP]]
         policy[original.row_state[taken]] = taken
         worth = self.per_state(self.model.stop)

@@ -18,6 +18,11 @@ class Table:
     total_rows: int | None = None  # how many there are in full, if `rows` is only the head
     terminal_rows: int = 8
 
+    def head(self, brief: bool) -> tuple[str, Sequence[Sequence[Any]]]:
+        """The rows to show, under a title that says whether there are more."""
+        shown, total = self.rows[: self.terminal_rows if brief else None], self.total_rows or len(self.rows)
+        return self.title + (f" (first {len(shown)} of {total:,})" if total > len(shown) else ""), shown
+
 
 @dataclass(frozen=True)
 class Chart:

@@ -23,16 +23,14 @@ def print_page(page: Page) -> None:
             facts.add_row(_text(name), _text(statement))
         console.print("", facts)
         for table in page.tables:
-            shown = table.rows[: table.terminal_rows]
-            total = table.total_rows or len(table.rows)
+            title, shown = table.head(brief=True)
             grid = Grid(box=None, pad_edge=False)
             for name in table.header:
                 grid.add_column(_text(name), overflow="fold")
             for row in shown:
                 grid.add_row(*(_text(cell(value)) for value in row))
-            extent = f" (first {len(shown)} of {total:,})" if total > len(shown) else ""
             console.print()
-            console.print(_text(table.title + extent, "bold"))
+            console.print(_text(title, "bold"))
             console.print(grid)
         for note in page.notes:
             console.print()
