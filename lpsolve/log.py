@@ -1,9 +1,11 @@
 """A log of observed steps."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from lpsolve.types import Floats, Ints, Labels, Mask
+import numpy as np
+
+from lpsolve.types import ENDED, Floats, Ints, Labels, Mask
 
 UNRECORDED = -2  # as a next state: the episode was cut off here, and the log does not say what came next
 
@@ -27,3 +29,9 @@ class Log:
         episodes = "" if self.episode_offsets is None else f" in {len(self.episode_offsets) - 1:,} episodes"
         sizes = f"{len(self.states):,} states, {len(self.actions):,} actions"
         return f"<Log of {len(self.state):,} rows{episodes}: {sizes}>"
+
+    def ending_at_dead_ends(self) -> "Log":
+        """The same log, with every state that is never acted in taken to end the episode."""
+        terminal = np.bincount(self.state, minlength=len(self.states)) == 0
+        ends = (self.next_state >= 0) & terminal[self.next_state.clip(min=0)]
+        return replace(self, terminal=terminal, next_state=np.where(ends, ENDED, self.next_state))
