@@ -1,0 +1,28 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lpsolve.commands import options
+
+
+def command(
+    claim: Annotated[
+        str | None,
+        Argument(
+            metavar="[CLAIM]",
+            help="worst-case, metric, classical-lp, saddle-points, stability, bound, rate or baselines. Default: all.",
+        ),
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="Use far fewer models and samples.")] = False,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    report: options.Report = None,
+) -> None:
+    """Test the paper's claims by experiment. Exits with status 4 if one fails."""
+    from lpsolve.theory import reproduce
+
+    delivery = options.Delivery(as_json, output, report, [])
+    result = reproduce(claim, seed=seed, quick=quick)
+    delivery.send(result)
+    result.require()
