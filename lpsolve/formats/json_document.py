@@ -1,10 +1,12 @@
 """JSON as typed columns, with the line of whatever is wrong in them."""
 
 import json
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from lpsolve.errors import InputError
-from lpsolve.formats.model_text import exact_number, read_bytes, suggestion
+from lpsolve.formats.model_text import read_bytes, suggestion
+from lpsolve.formats.spellings import Spellings, as_float, exact_number
 from lpsolve.types import Floats
 
 REQUIRED = object()
@@ -24,7 +27,7 @@ class Document:
 
     def __init__(self, path: Path) -> None:
         content = read_bytes(path)
-        self.spellings: list[str] = []  # of the numbers read so far
+        self.spellings = Spellings()
         try:
             self.text = content.decode(json.detect_encoding(content))
             del content
@@ -69,19 +72,13 @@ class Document:
 
     def numbers(self, values: list[Any], what: str) -> Floats:
         """Numbers, which may be fractions in quotes."""
-        kinds = set(map(type, values))
-        decimals = values if kinds == {bytes} else [value for value in values if type(value) is bytes]
-        self.spellings.append(b" ".join(decimals).decode())
-        if kinds <= {bytes, int, str}:
-            try:
-                quoted = {text: self._quoted(text) for text in set(values) if type(text) is str} if str in kinds else {}
-                numbers = np.fromiter(map(float, map(quoted.get, values, values) if quoted else values), float)
+        if set(map(type, values)) <= {bytes, int, str}:
+            place: dict[Any, int] = defaultdict(count().__next__)
+            places = np.fromiter(map(place.__getitem__, values), int, len(values))
+            with suppress(ValueError, ArithmeticError):
+                numbers = self.spellings.read(list(map(_spelling, place)))
                 if np.isfinite(numbers).all():
-                    self.spellings += [str(values[row]) for row in np.flatnonzero(np.abs(numbers) >= 2**53)
-                                       if type(values[row]) is int]  # fmt: skip
-                    return numbers
-            except (ValueError, ArithmeticError):
-                pass
+                    return numbers[places]
         row = next(row for row, value in enumerate(values) if not is_number(value))
         raise InputError(f'{what} is {shown(values[row])}. Give a finite number, such as 0.25 or "1/3".', row)
 
@@ -94,14 +91,11 @@ class Document:
             except InputError as error:
                 raise InputError(str(error)) from None
 
-    def _quoted(self, text: str) -> float:
-        exact = exact_number(_tight(text))
-        self.spellings.append(f"{exact.numerator}/{exact.denominator}")
-        return float(exact)
 
-
-def _tight(text: str) -> str:
-    return "/".join(part.strip() for part in text.split("/"))
+def _spelling(value: bytes | int | str) -> str:
+    if isinstance(value, str):
+        return str(exact_number("/".join(part.strip() for part in value.split("/"))))
+    return value.decode() if isinstance(value, bytes) else str(value)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -138,9 +132,7 @@ def shown(value: Any) -> str:
 
 def is_number(value: Any) -> bool:
     try:
-        return type(value) in (bytes, int, str) and bool(
-            np.isfinite(float(exact_number(_tight(value)) if type(value) is str else value))
-        )
+        return type(value) in (bytes, int, str) and math.isfinite(as_float(_spelling(value)))
     except (ValueError, ArithmeticError):
         return False
 

@@ -1,5 +1,6 @@
 """Read the JSON model: one object per transition."""
 
+import json
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import chain
@@ -10,9 +11,10 @@ import numpy as np
 
 from lpsolve.assembly import from_outcomes, number_by_appearance, with_data
 from lpsolve.errors import InputError, notice
+from lpsolve.formats import gym
 from lpsolve.formats.json_document import Document, as_list, column, is_number, labels, records, shown
 from lpsolve.formats.json_writer import FLAGS, TRANSITION_KEYS, VERSION, write
-from lpsolve.formats.model_text import WrittenNumbers, chosen_discount, suggestion
+from lpsolve.formats.model_text import chosen_discount, suggestion
 from lpsolve.labels import name_some, positions
 from lpsolve.mdp import MDP
 from lpsolve.types import ENDED, Floats, Ints, Label, Labels
@@ -37,6 +39,8 @@ class Rows:
 
 def read(path: Path, discount: float | None = None) -> MDP:
     document = Document(path)
+    if gym.is_saved_table(document.root):
+        return gym.from_saved_table(json.loads(document.text), discount)
     _check_keys(document)
     root = document.root
     fields = _settings(document, discount)
@@ -54,7 +58,7 @@ def read(path: Path, discount: float | None = None) -> MDP:
         fields["start"] = _start(document, states)
     with document.inside("coordinates"):
         fields["coordinates"] = _coordinates(root.get("coordinates"), len(states))
-    fields["fractions"] = WrittenNumbers(document.spellings)
+    fields["fractions"] = document.spellings.fractions()
     with document.inside("transitions"):
         mdp = _assemble(rows, states, actions, root.get("data") is not None, fields)
     if root.get("states") is None:

@@ -89,7 +89,7 @@ def _floor(mdp: MDP) -> float | None:
     if mdp.floor is None and mdp.source_outcomes is None:
         gain = mdp.sign * mdp.reward
         if gain.min(initial=0) < gain[mdp.known].min(initial=0):
-            notice("pairs without transitions have no reward in JSON, so the floor that they set is written out.")
+            notice("the default floor rests on a pair without transitions, so it is written as a stated floor.")
             return mdp.worst_value
     return mdp.floor
 
@@ -110,17 +110,20 @@ def _outcomes(mdp: MDP) -> Outcomes:
     Pairs without transitions come back last, from "data". Any other holds its place with probability 0.
     """
     given = mdp.outcomes
-    blank = np.flatnonzero(np.bincount(given.pair, minlength=1) == 0) if len(given.pair) else given.pair
+    listed = np.bincount(given.pair, minlength=mdp.n_pairs) > 0
+    described = np.logical_or.reduce([listed, mdp.reward, *mdp.costs.values()])
+    blank = np.flatnonzero(~listed[: np.flatnonzero(described).max(initial=-1) + 1])
     if not blank.size and np.diff(np.maximum.accumulate(given.pair), prepend=-1).max(initial=0) <= 1:
         return given
     pair = np.concatenate([given.pair, blank])
     order = np.argsort(pair, kind="stable")
 
-    def padded(values: Any, filler: int = 0) -> Any:
-        return np.pad(values, (0, len(blank)), constant_values=filler)[order]
+    def padded(values: Any, fillers: Any) -> Any:
+        return np.concatenate([values, np.broadcast_to(fillers, blank.shape)])[order]
 
-    costs = {name: padded(cost) for name, cost in given.costs.items()}
-    return Outcomes(pair[order], padded(given.next_state, ENDED), padded(given.mass), padded(given.reward), costs)
+    costs = {name: padded(cost, mdp.costs[name][blank]) for name, cost in given.costs.items()}
+    reward = padded(given.reward, mdp.reward[blank])
+    return Outcomes(pair[order], padded(given.next_state, ENDED), padded(given.mass, 0), reward, costs)
 
 
 def _spelt_labels(labels: Labels) -> np.ndarray:

@@ -1,9 +1,7 @@
-"""What the text formats share: a file's characters, its numbers as they were written, and its discount."""
+"""What the text formats share: a file's characters, its discount, and help with misspellings."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from difflib import get_close_matches
-from fractions import Fraction
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +9,6 @@ from lpsolve.errors import InputError
 from lpsolve.limits import check_size
 
 MAX_TEXT_BYTES = 2_000_000_000
-SAFE_DIGITS = 15  # a decimal of so many digits is its own float's shortest form
 
 
 def read_bytes(path: Path) -> bytes:
@@ -41,39 +38,3 @@ def suggestion(word: object, known: Iterable[object]) -> str:
     by_text = {str(option).lower(): option for option, _ in zip(known, range(10_000), strict=False)}
     nearest = get_close_matches(str(word).lower()[:100], by_text, n=1)
     return f" Did you mean {by_text[nearest[0]]!r}?" if nearest else ""
-
-
-def exact_number(text: str) -> Fraction:
-    """A decimal or a ratio. `Fraction` alone would work out 1e999999999 in full."""
-    if len(text.lower().partition("e")[2].strip().lstrip("+-0")) > 3:
-        raise ValueError("the exponent is too large")
-    return Fraction(text)
-
-
-class WrittenNumbers(Mapping[float, Fraction]):
-    """The numbers of a file that differ from their floats' shortest decimals: `MDP.fractions`.
-
-    Only exact arithmetic and the writers ask for them, so they are worked out on first use.
-    """
-
-    def __init__(self, words: Iterable[str]) -> None:
-        self._text = " ".join(words)
-
-    @cached_property
-    def _table(self) -> dict[float, Fraction]:
-        table = {}
-        for word in dict.fromkeys(self._text.split()):
-            if "/" in word or (len(word) > SAFE_DIGITS and float(word) != 0 and repr(float(word)) != word):
-                exact = exact_number(word)
-                if exact != Fraction(repr(float(exact))):
-                    table[float(exact)] = exact
-        return table
-
-    def __getitem__(self, number: float) -> Fraction:
-        return self._table[number]
-
-    def __iter__(self) -> Iterator[float]:
-        return iter(self._table)
-
-    def __len__(self) -> int:
-        return len(self._table)
