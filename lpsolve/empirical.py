@@ -23,6 +23,7 @@ def empirical_model(
     rows, firsts = _by_transition(log, np.flatnonzero((log.next_state != UNRECORDED) & (count > 0)))
     if not len(rows):
         raise InputError("no step of the log has a known outcome. Add a next_state or a terminated column.")
+    rewards = log.reward[count > 0]
     count, reward, heads = count[rows], log.reward[rows], rows[firsts]
     costs = {name: cost[rows] for name, cost in log.costs.items()}
     mdp = from_outcomes(
@@ -30,7 +31,8 @@ def empirical_model(
         np.add.reduceat(count, firsts), _means(reward, count, firsts),
         costs={name: _means(cost, count, firsts) for name, cost in costs.items()},
         counted=True, discount=discount, floor=floor, minimize=minimize, terminal=log.terminal,
-        start=start_counts(log), empirical=True, unlisted_no_data=True,
+        start=_start_counts(log), seen_rewards=(float(rewards.min()), float(rewards.max())),
+        empirical=True, unlisted_no_data=True,
     )  # fmt: skip
     sizes = np.diff(firsts, append=len(rows))
     if any(np.any(column != np.repeat(column[firsts], sizes)) for column in (reward, *costs.values())):
@@ -41,7 +43,7 @@ def empirical_model(
     return with_unknown_pairs(mdp, *_first_unseen(mdp, log), data)
 
 
-def start_counts(log: Log) -> Floats | None:
+def _start_counts(log: Log) -> Floats | None:
     """How many episodes begin in each state."""
     if log.episode_offsets is None:
         return None

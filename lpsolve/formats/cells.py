@@ -3,7 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from lpsolve.types import Label
+import numpy as np
+
+from lpsolve.labels import positions
+from lpsolve.types import Ints, Label, Labels
 
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+([./][0-9]+)?")
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,38})([.,]0+)?")
@@ -36,3 +39,12 @@ def as_labels(texts: Sequence[str]) -> Sequence[Label]:
             return texts
         numbers.append(int(match[1]))
     return numbers
+
+
+def match_texts(labels: Labels, texts: Sequence[str | None]) -> Ints:
+    """Where each text stands among the labels, or -1. "7" and "7.0" find 7, if they find nothing as they are."""
+    places = positions(labels, texts)
+    retried = [row for row in np.flatnonzero(places < 0).tolist() if texts[row] is not None]
+    if retried:
+        places[retried] = positions(labels, [as_labels([str(texts[row])])[0] for row in retried])
+    return places

@@ -15,16 +15,17 @@ from lpsolve.empirical import empirical_model
 from lpsolve.errors import InputError
 from lpsolve.formats import overlays
 from lpsolve.formats.output import RESULT_SUFFIXES, atomic, check_destination
-from lpsolve.formats.sources import GYMNASIUM, files_of, is_path, kind_of
+from lpsolve.formats.roles import is_model, parse_choices
+from lpsolve.formats.sources import GYMNASIUM, files_of, is_dask, is_path, kind_of
 from lpsolve.log import Log
 from lpsolve.mdp import MDP
 from lpsolve.types import Labels, Sparse
 
 _ONLY_FOR = {
-    "columns": ("tables and logs", {"table", "log"}),
-    "min_count": ("logs", {"log", "steps"}),
+    "columns": ("tables and logs", {"model table", "log table"}),
+    "min_count": ("logs", {"log", "log table"}),
     "layout": ("array files", {"npz", "arrays"}),
-    "outcome": ("model tables with an idoutcome column", {"table"}),
+    "outcome": ("model tables with an idoutcome column", {"model table"}),
 }
 
 
@@ -54,7 +55,7 @@ def load(
     outcome: which model to take from a table with an idoutcome column.
     """
     _check_dead_ends(dead_ends)
-    options = {"columns": columns or None, "min_count": min_count, "layout": layout, "outcome": outcome}
+    options = {"columns": parse_choices(columns) or None, "min_count": min_count, "layout": layout, "outcome": outcome}
     with _blaming(source):
         mdp = _read(source, discount, dead_ends, options)
         mdp = overlays.with_settings(mdp, _name(source), floor, minimize, dead_ends, start)
@@ -67,14 +68,14 @@ def load(
 def load_log(source: Any, *, columns: Any = None, dead_ends: str | None = None) -> Log:
     """Every step of a log: a file, a pattern of shards, a data frame, a Minari dataset or D4RL-style arrays."""
     _check_dead_ends(dead_ends)
+    choices = parse_choices(columns)
     with _blaming(source):
-        kind = kind_of(source)
         if isinstance(source, Log):
-            _refuse_unused("steps", {"columns": columns or None})
+            _refuse_unused("log", {"columns": choices or None})
             log = source
-        elif kind in ("table", "steps"):
-            with _open(source, kind) as table:
-                log = _module("log_table").read(table, columns)
+        elif kind_of(source) == "table":
+            with _module("table").open_table(source.compute() if is_dask(source) else source, choices) as table:
+                log = _module("log_table").read(table, choices)
         else:
             raise InputError("this is a model, not a log. Solve it, or draw a log from it with `lpsolve sample`.")
     return log.ending_at_dead_ends() if dead_ends == "terminal" else log
@@ -82,12 +83,12 @@ def load_log(source: Any, *, columns: Any = None, dead_ends: str | None = None) 
 
 def is_log(source: Any, columns: Any = None) -> bool:
     """Whether a source holds observed steps. A table does unless it has a probability column."""
+    choices = parse_choices(columns)
     with _blaming(source):
-        kind = kind_of(source)
-        if kind != "table":
-            return kind == "steps"
-        with _open(source, kind) as table:
-            return not _module("roles").is_model(table.names, columns)
+        if (kind := kind_of(source)) != "table":
+            return kind == "log"
+        with _module("table").open_table(source, choices) as table:
+            return not is_model(table.names, choices)
 
 
 def read_policy(path: Any, states: Labels, actions: Labels) -> Sparse:
@@ -108,9 +109,8 @@ def save(model: MDP | Log, path: str | Path) -> None:
 
 def _read(source: Any, discount: float | None, dead_ends: str | None, options: dict[str, Any]) -> MDP:
     kind = kind_of(source)
-    if kind in ("table", "steps") and not isinstance(source, Log):
-        with _open(source, kind) as table:
-            return _read_table(table, discount, dead_ends, options)
+    if kind == "table":
+        return _read_table(source, discount, dead_ends, options)
     _refuse_unused(kind, options)
     if isinstance(source, Log):
         return empirical_model(source, _stated(discount), min_count=_min_count(options))
@@ -122,21 +122,26 @@ def _read(source: Any, discount: float | None, dead_ends: str | None, options: d
     return _module(kind).read(files_of(source)[0], discount, *layout)
 
 
-def _read_table(table: Any, discount: float | None, dead_ends: str | None, options: dict[str, Any]) -> MDP:
-    columns = options["columns"]
-    if _module("roles").is_model(table.names, columns):
-        _refuse_unused("table", options)
-        return _module("model_table").read(table, _stated(discount), columns, options["outcome"], dead_ends)
-    _refuse_unused("log", options)
-    return _module("log_counts").read(table, _stated(discount), columns, _min_count(options))
+def _read_table(source: Any, discount: float | None, dead_ends: str | None, options: dict[str, Any]) -> MDP:
+    choices = options["columns"] or {}
+    with _module("table").open_table(source, choices) as table:
+        model = is_model(table.names, choices)
+        _refuse_unused("model table" if model else "log table", options)
+        discount = _stated(discount)
+        if model and is_dask(source):
+            return _read_table(source.compute(), discount, dead_ends, options)
+        if model:
+            return _module("model_table").read(table, choices, discount, options["outcome"], dead_ends)
+        columns = _module("log_table").log_columns(table, choices)
+        if is_dask(source):
+            counts = _module("dask_counts").count_steps(source, table, columns)
+        else:
+            counts = _module("log_counts").count_steps(table, columns)
+    return counts.model(discount, _min_count(options))
 
 
 def _module(name: str) -> ModuleType:
     return import_module(f"lpsolve.formats.{name}")
-
-
-def _open(source: Any, kind: str) -> Any:
-    return _module("table").open_table(_module("step_arrays").as_columns(source) if kind == "steps" else source)
 
 
 def _name(source: Any) -> str | None:
@@ -149,7 +154,7 @@ def _min_count(options: dict[str, Any]) -> int:
 
 def _stated(discount: float | None) -> float:
     if discount is None:
-        raise InputError("a table holds no discount. Give one with --discount (discount= in the library).")
+        raise InputError("a table or a log holds no discount. Give one with --discount (discount= in the library).")
     return discount
 
 

@@ -4,6 +4,7 @@ import contextlib
 import glob
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -38,7 +39,9 @@ def matching_files(source: str | Path) -> list[Path]:
     name = os.path.expanduser(source)  # noqa: PTH111 (Path's raises for an unknown user)
     if os.path.exists(name):  # noqa: PTH110 (Path's raises for a name that is too long)
         return [Path(name)]
-    return [Path(match) for match in sorted(glob.glob(name, recursive=True))]  # noqa: PTH207 (may be absolute)
+    matches = glob.glob(name, recursive=True)  # noqa: PTH207 (Path's takes no absolute pattern)
+    # Numbers are padded for the sort, so that shard 2 comes before shard 10.
+    return [Path(m) for m in sorted(matches, key=lambda match: re.sub(r"[0-9]+", lambda n: n[0].zfill(20), match))]
 
 
 @contextlib.contextmanager
@@ -113,5 +116,5 @@ def _write_npz(columns: Mapping[str, np.ndarray], path: Path) -> None:
         typed = one_type(column)
         arrays[name] = typed.data.astype(str) if typed.dtype == object else typed.data
         if np.ma.is_masked(typed):
-            arrays[name + MISSING_SUFFIX] = typed.mask
+            arrays[name + MISSING_SUFFIX] = np.ma.getmaskarray(typed)
     np.savez(path, allow_pickle=False, **arrays)

@@ -33,8 +33,12 @@ def is_frame(source: Any) -> bool:
     )
 
 
+def is_dask(source: Any) -> bool:
+    return hasattr(type(source), "map_partitions")
+
+
 def table_format(path: Path) -> str | None:
-    name = path.name.lower().removesuffix(".gz").removesuffix(".zst")
+    name = path.name.lower().removesuffix(".gz")
     return TABLE_SUFFIXES.get(Path(name).suffix)
 
 
@@ -55,13 +59,13 @@ def names_files(source: Any) -> bool:
 
 
 def kind_of(source: Any) -> str:
-    """The name of a model reader's module, "table", "steps" (a log in memory) or "mdp"."""
+    """The name of a model reader's module, "table", or for an object of ours "mdp" or "log"."""
     if isinstance(source, MDP | Log):
-        return "mdp" if isinstance(source, MDP) else "steps"
+        return "mdp" if isinstance(source, MDP) else "log"
     if isinstance(source, str) and source.startswith(GYMNASIUM):
         return "gym"
     if not names_files(source):
-        return "table" if is_frame(source) else "steps"
+        return "table"
     first, *others = files_of(source)
     kind = _kind_of_file(first)
     if others and kind != "table":

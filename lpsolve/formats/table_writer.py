@@ -26,7 +26,7 @@ def write_columns(columns: Mapping[str, np.ma.MaskedArray], path: Path) -> None:
             parameters[key] = json.dumps([as_cell(text) for text in codes])
             value = f"(${key}::JSON::VARCHAR[])[{key}]"
         if np.ma.is_masked(column):
-            arrays[f"missing{place}"] = column.mask
+            arrays[f"missing{place}"] = np.ma.getmaskarray(column)
             value = f"CASE WHEN NOT missing{place} THEN {value} END"
         selected.append(f"{value} AS {identifier(as_cell(name))}")
     with connect() as connection:
