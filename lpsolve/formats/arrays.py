@@ -56,7 +56,9 @@ def from_arrays(
         matrix, shape = stack_rows(transitions, layout, "the transitions")
         state, action = np.divmod(np.arange(matrix.shape[0], dtype=np.int32), np.int32(shape[1]))
         if is_matrix_list(reward) or _per_outcome(reward, shape):
-            outcome_reward = _outcome_rewards(reward, layout or "ast" * isinstance(transitions, list | tuple), shape)
+            if layout is None and shape[0] == shape[1] and isinstance(transitions, list | tuple):
+                layout = "ast"  # only pymdptoolbox puts a 3-D reward beside a list of matrices
+            outcome_reward = _outcome_rewards(reward, layout, shape)
             reward = np.zeros(len(state))
         else:
             reward = per_pair(reward, "the rewards", shape, state, action)
@@ -101,7 +103,7 @@ def _per_outcome(reward: Any, shape: tuple[int, int]) -> bool:
 
 
 def _outcome_rewards(reward: Any, layout: str | None, shape: tuple[int, int]) -> Sparse:
-    matrix, found = stack_rows(reward, layout or None, "the rewards")
+    matrix, found = stack_rows(reward, layout, "the rewards")
     if found != shape:
         raise InputError(
             "the rewards are for {:,} states and {:,} actions, but the transitions for {:,} and {:,}. "

@@ -130,6 +130,9 @@ def _is_cost(rows: list[dict[str, Any]], key: str) -> bool:
         for row, entry in enumerate(rows):
             if key in entry and "reward" not in entry:
                 raise InputError(f"unknown key {key!r}. Did you mean 'reward'? For a cost, add a reward too.", row)
+    if word in ("terminated", "terminal", "done"):
+        row = next(row for row, entry in enumerate(rows) if key in entry)
+        raise InputError(f'a transition has no flag {key!r}. End the episode with "next_state": null instead.', row)
     if all(type(entry[key]) is str and not is_number(entry[key]) for entry in rows if key in entry):
         notice(f"ignored the text under {shown(key)} in the transitions.")
         return False

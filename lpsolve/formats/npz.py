@@ -75,6 +75,8 @@ def _fields(stored: Mapping[str, np.ndarray]) -> dict[str, Any]:
     shape = (len(fields["pair_state"]), len(fields["states"]))
     if fields["terminal"].shape != shape[1:]:
         raise ValueError(f"the header has {shape[1]:,} states, and 'terminal' the shape {fields['terminal'].shape}")
+    if "coordinates" in fields and fields["coordinates"].dtype.kind not in "iuf":
+        raise ValueError("the coordinates are not numbers")
     fields["transitions"] = sparse.csr_array((stored["probability"], stored["next_state"], stored["row_start"]), shape)
     if np.any(fields["transitions"].indptr[1:] < fields["transitions"].indptr[:-1]):
         raise ValueError("'row_start' decreases")
