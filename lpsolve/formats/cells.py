@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lpsolve.labels import positions
-from lpsolve.types import Ints, Label, Labels
+from lpsolve.types import Label, Labels
 
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+([./][0-9]+)?")
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,38})([.,]0+)?")
@@ -41,10 +40,16 @@ def as_labels(texts: Sequence[str]) -> Sequence[Label]:
     return numbers
 
 
-def match_texts(labels: Labels, texts: Sequence[str | None]) -> Ints:
-    """Where each text stands among the labels, or -1. "7" and "7.0" find 7, if they find nothing as they are."""
-    places = positions(labels, texts)
-    retried = [row for row in np.flatnonzero(places < 0).tolist() if texts[row] is not None]
-    if retried:
-        places[retried] = positions(labels, [as_labels([str(texts[row])])[0] for row in retried])
-    return places
+def resolve(labels: Labels, texts: Sequence[str | None]) -> np.ndarray:
+    """The label that each text spells: "7" and "7.0" are 7, unless they are labels as they stand.
+
+    A text that is no label is kept, and so is None.
+    """
+    spelt = {str(label): label for label in labels}
+
+    def label_of(text: str) -> Label:
+        number = as_labels([text])[0]
+        return spelt.get(str(number), number)
+
+    resolved = [text and (spelt[text] if text in spelt else label_of(text)) for text in texts]
+    return np.array(resolved, dtype=object)

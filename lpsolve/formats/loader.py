@@ -6,6 +6,7 @@ Readers are imported when they are needed, so that solving a JSON file does not 
 import contextlib
 import os
 from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -19,6 +20,7 @@ from lpsolve.formats.roles import is_model, parse_choices
 from lpsolve.formats.sources import GYMNASIUM, files_of, is_dask, is_path, kind_of
 from lpsolve.log import Log
 from lpsolve.mdp import MDP
+from lpsolve.policies import policy_matrix
 from lpsolve.types import Labels, Sparse
 
 _ONLY_FOR = {
@@ -94,7 +96,13 @@ def is_log(source: Any, columns: Any = None) -> bool:
 def read_policy(path: Any, states: Labels, actions: Labels) -> Sparse:
     """S x A probabilities from a file that `--output` wrote, a table, or a file of one action per line."""
     with _blaming(path):
-        return _module("policy_file").read(path, states, actions)
+        return _module("policy_file").read(path, states, actions, partial(policy_matrix, states, actions))
+
+
+def read_policy_rows(path: Any, states: Labels, actions: Labels) -> Any:
+    """The same policy, unchecked and in a form that `policy_matrix` takes: it may name what a log never shows."""
+    with _blaming(path):
+        return _module("policy_file").read(path, states, actions, lambda policy: policy)
 
 
 def save(model: MDP | Log, path: str | Path) -> None:

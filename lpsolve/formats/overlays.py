@@ -22,7 +22,7 @@ def with_settings(
     changes = {
         "floor": floor,
         "minimize": None if minimize is None else bool(minimize),
-        "start": None if start is None else _start_weights(mdp, start),
+        "start": None if start is None else start_weights(mdp, start),
         "terminal": mdp.terminal | mdp.dead_ends if dead_ends == "terminal" else None,
         "name": None if mdp.name else name,
     }
@@ -30,7 +30,7 @@ def with_settings(
     return mdp.replace(**changes) if changes else mdp
 
 
-def _start_weights(mdp: MDP, start: Any) -> Floats:
+def start_weights(mdp: MDP, start: Any) -> Floats:
     if not isinstance(start, Mapping | str | int | np.integer):
         return as_floats(start, "start", mdp.n_states)
     weights = start if isinstance(start, Mapping) else {start: 1}

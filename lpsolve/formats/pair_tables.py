@@ -1,6 +1,7 @@
 """Tables with a row per state-action pair of a model that is already read: its data, or a policy."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -8,13 +9,14 @@ from lpsolve.assembly import with_data
 from lpsolve.errors import InputError
 from lpsolve.formats.roles import Roles, assign
 from lpsolve.formats.table import Table, open_table
-from lpsolve.formats.table_labels import BLANK, find_labels
+from lpsolve.formats.table_labels import BLANK, require_labels, spelt_labels
 from lpsolve.formats.table_numbers import check_decimal_marks, check_numbers, number_sql
-from lpsolve.labels import labels_at
+from lpsolve.labels import name_some, positions
 from lpsolve.mdp import MDP
-from lpsolve.policies import PolicyRows, policy_matrix
-from lpsolve.types import Floats, Labels, Sparse
+from lpsolve.policies import PolicyRows
+from lpsolve.types import Floats, Ints, Labels
 
+T = TypeVar("T")
 _WEIGHTS = ("weight", "count", "probability")
 
 
@@ -23,20 +25,31 @@ def lay_over(mdp: MDP, source: Any) -> MDP:
     with open_table(source, {}) as table:
         roles = assign(table.names, {}, ("state", "action", "next_state", "reward", *_WEIGHTS), ("state", "action"))
         held = _held(table)
-        state = find_labels(table, held, roles["state"][0], mdp.states, "states")
-        action = find_labels(table, held, roles["action"][0], mdp.actions, "actions")
+        state = _positions(table, held, roles["state"][0], mdp.states, "states")
+        action = _positions(table, held, roles["action"][0], mdp.actions, "actions")
         return with_data(mdp, state, action, _weights(table, roles, held, len(state)))
 
 
-def read_policy(source: Any, states: Labels, actions: Labels) -> Sparse:
+def read_policy(source: Any, states: Labels, actions: Labels, use: Callable[[PolicyRows], T]) -> T:
     """An empty action makes no choice. Further columns, such as a result's values, are ignored."""
     with open_table(source, {}) as table:
         roles = assign(table.names, {}, ("state", "action", "probability"), ("state", "action"))
         held = _held(table)
-        state = find_labels(table, held, roles["state"][0], states, "states")
-        action = find_labels(table, held, roles["action"][0], actions, "actions", optional=True)
-        chance = _numbers(table, roles["probability"][0], held, action != BLANK) if "probability" in roles else None
-        return policy_matrix(states, actions, PolicyRows(labels_at(states, state), labels_at(actions, action), chance))
+        state = spelt_labels(table, held, roles["state"][0], states)
+        action = spelt_labels(table, held, roles["action"][0], actions)
+        require_labels(table, roles["state"], np.where(np.equal(state, np.array(None)), BLANK, 0))
+        if "probability" not in roles:
+            return use(PolicyRows(state, action))
+        chosen = np.not_equal(action, np.array(None))
+        return use(PolicyRows(state, action, _numbers(table, roles["probability"][0], held, chosen)))
+
+
+def _positions(table: Table, held: str, column: int, labels: Labels, what: str) -> Ints:
+    places = positions(labels, spelt_labels(table, held, column, labels))
+    if (places < 0).any():
+        expected = f"one of the model's {what}: {name_some(labels, np.arange(len(labels)))}"
+        raise table.fault(int(np.argmin(places)), column, expected)
+    return places
 
 
 def _held(table: Table) -> str:

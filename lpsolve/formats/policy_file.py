@@ -1,33 +1,37 @@
 """Policy files: whatever `--output` writes, a table of state, action and probability, or one action per line."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from lpsolve.errors import InputError, notice
 from lpsolve.formats import json_document
 from lpsolve.formats.array_files import open_npz, refusing_damage
-from lpsolve.formats.cells import match_texts, restore
+from lpsolve.formats.cells import resolve, restore
 from lpsolve.formats.csv_layout import find_layout, text_lines
 from lpsolve.formats.output import MISSING_SUFFIX
 from lpsolve.formats.roles import USUAL_NAMES, header_words, plain
 from lpsolve.formats.sources import files_of, is_path, table_format
-from lpsolve.labels import labels_at, name_some
-from lpsolve.policies import PolicyRows, policy_matrix
-from lpsolve.types import Labels, Sparse
+from lpsolve.labels import labels_at
+from lpsolve.policies import PolicyRows
+from lpsolve.types import Labels
+
+T = TypeVar("T")
 
 
-def read(source: Any, states: Labels, actions: Labels) -> Sparse:
+def read(source: Any, states: Labels, actions: Labels, use: Callable[[Any], T]) -> T:
+    """Hand `use` the policy in a form that `policy_matrix` takes. An error of its own gains the row's line."""
     if is_path(source):
         path = files_of(source)[0]
         if reader := {".json": _from_json, ".npz": _from_npz, ".npy": _from_npy}.get(path.suffix.lower()):
-            return policy_matrix(states, actions, reader(path))
+            return use(reader(path))
         if table_format(path) in ("csv", None) and len(find_layout(path, header_words({})).names) == 1:
-            return policy_matrix(states, actions, _from_lines(path, states, actions))
+            return _use_lines(path, states, actions, use)
     from lpsolve.formats.pair_tables import read_policy
 
-    return read_policy(source, states, actions)
+    return read_policy(source, states, actions, use)
 
 
 def _from_json(path: Path) -> Any:
@@ -85,12 +89,12 @@ def _from_npy(path: Path) -> np.ndarray:
         return np.array(np.load(path, mmap_mode="r", allow_pickle=False))
 
 
-def _from_lines(path: Path, states: Labels, actions: Labels) -> PolicyRows:
+def _use_lines(path: Path, states: Labels, actions: Labels, use: Callable[[Any], T]) -> T:
     """Line by line in the order of the states; integer states by size."""
     cells = {number: restore(line.rstrip("\r\n")) for number, line in enumerate(text_lines(path), 1)}
     lines = np.array([number for number, cell in cells.items() if cell is not None])
-    chosen = match_texts(actions, [cells[number] for number in lines.tolist()])
-    if len(lines) and chosen[0] < 0 and plain(cells[lines[0]] or "") in USUAL_NAMES["action"]:
+    chosen = resolve(actions, [cells[number] for number in lines.tolist()])
+    if len(lines) and chosen[0] not in actions and plain(cells[lines[0]] or "") in USUAL_NAMES["action"]:
         lines, chosen = lines[1:], chosen[1:]
     labels = labels_at(states)
     labels = labels if labels.dtype == object else np.sort(labels)
@@ -105,7 +109,7 @@ def _from_lines(path: Path, states: Labels, actions: Labels) -> PolicyRows:
             )
         notice(f"the policy file has more lines than there are states; its first is taken for state {first}.")
         lines, chosen = lines[labels - first], chosen[labels - first]
-    if (chosen < 0).any():
-        line, known = int(lines[np.argmin(chosen)]), name_some(actions, np.arange(len(actions)))
-        raise InputError(f"line {line}: {str(cells[line])[:60]!r} is not an action. The actions are {known}.")
-    return PolicyRows(labels, labels_at(actions, chosen))
+    try:
+        return use(PolicyRows(labels, chosen))
+    except InputError as error:
+        raise error if error.row is None else InputError(f"line {lines[error.row]}: {error}") from None

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lpsolve.formats.cells import as_labels, match_texts, restore
+from lpsolve.formats.cells import as_labels, resolve, restore
 from lpsolve.formats.table import Table
-from lpsolve.labels import name_some
 from lpsolve.types import Ints, Label, Labels
 
 BLANK = -1
@@ -32,15 +31,10 @@ def read_labels(table: Table, held: str, *groups: Sequence[int]) -> tuple[list[L
     return labels, list(codes)
 
 
-def find_labels(table: Table, held: str, column: int, labels: Labels, what: str, optional: bool = False) -> Ints:
-    """The position among a model's labels of each cell of a column. An empty one, if `optional`, gets BLANK."""
+def spelt_labels(table: Table, held: str, column: int, labels: Labels) -> np.ndarray:
+    """Each cell of a column as one of a model's labels, or as it stands if it is none. An empty one is None."""
     cells, (codes,) = _read_cells(table, held, [column])
-    places = match_texts(labels, cells)
-    excused = np.array([optional and cell is None for cell in cells])
-    if (unknown := ((places < 0) & ~excused)[codes]).any():
-        expected = f"one of the {what}: {name_some(labels, np.arange(len(labels)))}"
-        raise table.fault(int(np.argmax(unknown)), column, expected)
-    return places[codes]
+    return resolve(labels, cells)[codes]
 
 
 def _read_cells(table: Table, held: str, columns: Sequence[int]) -> tuple[list[str | None], Ints]:
