@@ -7,7 +7,7 @@ import numpy as np
 from lpsolve import graph
 from lpsolve.evaluation import Evaluation
 from lpsolve.occupancy import density
-from lpsolve.truncation import STOP, Model
+from lpsolve.truncation import Model
 from lpsolve.types import Ints, Mask
 
 COMPILED_FROM = 200_000  # transitions; below this, starting Numba takes longer than the loop
@@ -15,21 +15,19 @@ COMPILED_FROM = 200_000  # transitions; below this, starting Numba takes longer 
 
 @dataclass(frozen=True)
 class Coefficients:
-    """A policy's concentrability coefficients. None stands for infinity."""
+    """A policy's concentrability coefficients."""
 
     concentrable: bool
-    plain: float | None  # max d(s,a) / mu(s,a), over all pairs
-    truncated: float | None  # the same in M~, over the pairs with data: |f~|
-    truncated_state: float | None  # max d(s) / mu_S(s) in M~: Theorem 6.1's |w~|
+    plain: float | None  # max d(s,a) / mu(s,a), over all pairs; None if it is infinite
+    truncated: float  # the same in M~, over the pairs with data: |f~|
+    truncated_state: float  # max d(s) / mu_S(s) in M~: Theorem 6.1's |w~|
 
 
 def coefficients(evaluation: Evaluation) -> Coefficients:
-    """At discount 1, d counts expected visits, so it is infinite for a policy that can loop for ever."""
-    chain, reached = evaluation.chain, reached_states(evaluation.chain, evaluation.mdp.p0 > 0)
+    """At discount 1, d counts expected visits, up to the entry into a loop that is never left."""
+    reached = reached_states(evaluation.chain, evaluation.mdp.p0 > 0)
     # Decided on the graph, since the discounted chance of leaving can underflow.
     concentrable = not evaluation.leaving[reached].any()
-    if chain.discount == 1 and graph.trapped(chain, np.where(chain.live, chain.offsets[:-1], STOP))[reached].any():
-        return Coefficients(concentrable, None, None, None)
     truncated = float(evaluation.f[reached[evaluation.mdp.pair_state]].max(initial=0.0))
     return Coefficients(concentrable, truncated if concentrable else None, truncated, state_coefficient(evaluation))
 
@@ -37,7 +35,7 @@ def coefficients(evaluation: Evaluation) -> Coefficients:
 def state_coefficient(evaluation: Evaluation) -> float:
     """|w~^pi|_inf"""
     mdp = evaluation.mdp
-    mu_state = np.bincount(mdp.pair_state, mdp.mu, mdp.n_states)
+    mu_state = np.bincount(mdp.pair_state, mdp.mu, mdp.n_states).astype(float)
     return float(density((1 - mdp.discount or 1.0) * evaluation.state_visits, mu_state).max())
 
 

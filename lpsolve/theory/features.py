@@ -9,7 +9,7 @@ from scipy import sparse
 
 from lpsolve.errors import InputError
 from lpsolve.labels import name_some, positions
-from lpsolve.library import _model
+from lpsolve.library import checked_model
 from lpsolve.mdp import MDP
 from lpsolve.theory.setting import indicators
 from lpsolve.types import Sparse
@@ -41,13 +41,13 @@ def aggregation(mdp: MDP, groups: Sequence[Hashable] | Mapping[Any, Hashable]) -
 
     `groups` names a group for each state: in order, or by label, where terminal states may be left out.
     """
-    names = _by_position(_model(mdp), groups) if isinstance(groups, Mapping) else groups
+    names = _by_position(checked_model(mdp), groups) if isinstance(groups, Mapping) else groups
     numbers: dict[Hashable, int] = {}
     try:
         group = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
     except TypeError as error:
         raise InputError(f"groups must be one name or number per state ({error}).") from error
-    if len(group) != _model(mdp).n_states:
+    if len(group) != checked_model(mdp).n_states:
         raise InputError(f"there are groups for {len(group):,} states. Give one for each of {mdp.n_states:,}.")
     cells, cell = np.unique(group[mdp.pair_state] * len(mdp.actions) + mdp.pair_action, return_inverse=True)
     shared = indicators(cell, len(cells))

@@ -92,4 +92,4 @@ def _most_flow(setting: Setting) -> float:
 
 
 def _typical_flow(setting: Setting) -> float:
-    return _most_flow(setting) / max(1, np.count_nonzero(setting.mu_state))
+    return _most_flow(setting) / max(1, int(np.count_nonzero(setting.mu_state)))

@@ -1,14 +1,16 @@
 """Run the paper's claims as experiments."""
 
+import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from lpsolve.errors import InputError, NotCertifiedError, progress
+from lpsolve.errors import InputError, NotCertifiedError
 from lpsolve.result import Result
 from lpsolve.theory.claims import Finding
 
@@ -75,10 +77,26 @@ def reproduce(claim: str | None = None, *, seed: int = 0, quick: bool = False) -
     findings = {}
     for number, (name, (module, function)) in enumerate(CLAIMS.items()):
         if claim in (None, name):
-            progress(f"testing {name}")
             experiment = getattr(import_module(f"lpsolve.theory.claims.{module}"), function)
-            findings[name] = experiment(np.random.default_rng([seed, number]), 1 if quick else FULL_EFFORT)
+            with _announcing(name):
+                findings[name] = experiment(np.random.default_rng([seed, number]), 1 if quick else FULL_EFFORT)
     return Reproduction(findings, int(seed), quick)
+
+
+@contextmanager
+def _announcing(name: str) -> Iterator[None]:
+    """Report the claim as the progress, in place of its thousands of small solves."""
+
+    def rename(record: logging.LogRecord) -> bool:
+        record.msg, record.args = f"testing {name}", ()
+        return True
+
+    logger = logging.getLogger("lpsolve.progress")
+    logger.addFilter(rename)
+    try:
+        yield
+    finally:
+        logger.removeFilter(rename)
 
 
 def _plain(value: Any) -> Any:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from lpsolve.errors import InputError
 from lpsolve.lagrangian import data_weights, origin
-from lpsolve.library import _model
+from lpsolve.library import checked_model
 from lpsolve.mdp import MDP
 from lpsolve.truncation import Truncation, truncate
 from lpsolve.types import Floats, Mask, Sparse
@@ -87,7 +87,7 @@ class Setting:
 
     def per_state(self, per_pair: Floats) -> Floats:
         """E' times a vector."""
-        return np.bincount(self.mdp.pair_state, per_pair, self.mdp.n_states)
+        return np.bincount(self.mdp.pair_state, per_pair, self.mdp.n_states).astype(float)
 
 
 def setting_of(mdp: MDP, regularizer: Regularizer = "paper") -> Setting:
@@ -106,7 +106,7 @@ def setting_of(mdp: MDP, regularizer: Regularizer = "paper") -> Setting:
 
 
 def discounted(mdp: MDP) -> MDP:
-    if _model(mdp).discount == 1:
+    if checked_model(mdp).discount == 1:
         raise InputError(
             "the paper's Lagrangians, losses and algorithm need a discount below 1. "
             "Lower it with --discount (discount= in the library), or use `solve`, which takes discount 1."

@@ -9,7 +9,7 @@ from scipy import sparse
 from lpsolve.errors import InputError, NoSolutionError, notice
 from lpsolve.evaluation import Evaluation, Exit, certified, evaluate_policy
 from lpsolve.labels import labels_at
-from lpsolve.library import _model
+from lpsolve.library import checked_model
 from lpsolve.mdp import MDP
 from lpsolve.optimum import Optimum
 from lpsolve.policies import PairPolicy
@@ -112,7 +112,7 @@ def coverage(mdp: MDP, policy: Any = None, *, ceiling: float | None = None) -> C
 
     `ceiling` is the most that leaving the data can be worth: by default the best reward, for ever.
     """
-    truncation = truncate(_model(mdp))
+    truncation = truncate(checked_model(mdp))
     model, ceiling = truncation.model, _ceiling(mdp, ceiling)
     given = None if policy is None else evaluate_policy(mdp, policy)
     worst = certified(model, mdp.states)

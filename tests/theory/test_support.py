@@ -101,10 +101,10 @@ def test_leaving_too_late_for_floating_point_still_counts(monkeypatch, compiled_
     assert not (found.concentrable_policy_exists or found.coefficients.concentrable or found.can_stay.any())
 
 
-def test_discount_1_needs_a_ceiling_and_a_loop_has_no_coefficient():
+def test_discount_1_needs_a_ceiling_and_counts_visits():
     mdp = MDP.from_pairs([0, 0], [0, 1], [0, 1], [[1, 0], [0, 1]], 1.0, start=0)
     assert theory.coverage(mdp).best_case_return is None
     assert theory.coverage(mdp, ceiling=4).best_case_return == 5
-    assert theory.coverage(mdp, [0, None]).coefficients == concentrability.Coefficients(True, None, None, None)
+    assert theory.coverage(mdp, [1, None]).coefficients == concentrability.Coefficients(False, None, 2, 1)
     with pytest.raises(lpsolve.InputError, match="worse than the floor"):
         theory.coverage(mdp, ceiling=-1)

@@ -18,14 +18,14 @@ def describe(result: Coverage) -> Page:
     ]
     if result.price_of_pessimism is not None:
         kept = "is" if result.true_optimum_concentrable else "is not"
-        price = f"the price of pessimism is {result.price_of_pessimism:.6g}; that optimum {kept} concentrable"
+        price = f"the price of pessimism is {result.price_of_pessimism:.6g}; its optimum {kept} concentrable"
         facts.append(("Full model", f"{cell(result.true_return)}, so {price}"))
     facts += [*_policy_facts(result), *model_facts(mdp)]
     tables, charts = exits(result.evaluation)
     if result.promising and result.possible_gain:
         rows = [(at.state, at.action, f"{at.chance:.4g}") for at in result.promising]
-        title = "Where more data could gain most: the best case's ways out"
-        tables.append(Table(title, ["state", "action", "weight"], rows, terminal_rows=5))
+        title = "Where the best case leaves the data most, so more data could help"
+        tables.append(Table(title, ["state", "action", "discounted chance"], rows, terminal_rows=5))
     returns = {
         "classical LP": result.classical_return,
         "worst case": result.expected_return,
@@ -64,10 +64,8 @@ def _policy_facts(result: Coverage) -> list[tuple[str, str]]:
     stance = "concentrable"
     if not found.concentrable:
         stance = f"leaves the data with a discounted chance of {evaluation.discounted_chance_of_leaving:.6g}"
-    plain, pairs, states = (
-        "infinite" if value is None else f"{value:.6g}"
-        for value in (found.plain, found.truncated, found.truncated_state)
-    )
+    plain = "infinite" if found.plain is None else f"{found.plain:.6g}"
+    pairs, states = f"{found.truncated:.6g}", f"{found.truncated_state:.6g}"
     return [
         ("Given policy" if result.policy_given else "Optimal policy", f"{cell(evaluation.expected_return)}; {stance}"),
         ("Its coefficients", f"plain {plain}; truncated {pairs} over pairs, {states} over states"),

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
 
 
 @dataclass(frozen=True)
@@ -10,7 +12,7 @@ class Plot:
     title: str
     x_label: str
     y_label: str
-    series: Mapping[str, tuple[Sequence[float], Sequence[float]]]
+    series: Mapping[str, tuple[ArrayLike, ArrayLike]]
     kind: Literal["lines", "points"] = "lines"  # points on two like axes come with the diagonal
     log: str = ""  # the logarithmic axes: "x", "y" or "xy"
 
@@ -20,6 +22,6 @@ class Finding:
     claim: str
     measured: str
     holds: bool
-    figures: Mapping[str, float]
+    figures: Mapping[str, Any]  # numbers
     plots: Sequence[Plot]
     table: Mapping[str, Sequence[float | str]] = field(default_factory=dict)  # by column

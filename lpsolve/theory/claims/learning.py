@@ -36,7 +36,7 @@ def theorem_bound(rng: np.random.Generator, effort: int) -> Finding:
             else:  # an f that follows the policy makes L_PX small, and the bound tighter
                 f, w = _density_of(mdp, best.w, policy), best.w
             rows.append([evaluate(mdp, policy).suboptimality, suboptimality_bound(mdp, f, w, policy)])
-    loss, bound = np.transpose(rows)
+    loss, bound = np.array(rows, float).T
     ratio, held = bound[loss > 0] / loss[loss > 0], np.count_nonzero(bound >= loss)
     return Finding(
         "The two losses bound the policy's suboptimality (Thm 6.1).",
@@ -82,6 +82,7 @@ def comparison(rng: np.random.Generator, effort: int) -> Finding:
     lowest = np.min(list(means.values()), axis=0)
     wins = {name: int(np.count_nonzero(mean <= lowest + FINEST)) for name, mean in means.items()}
     final = means["WMRL"].reshape(len(COVERAGES), -1)[:, -1].max()
+    columns = {name: mean.tolist() for name, mean in means.items()}
     by_coverage = {name: (COVERAGES, grid[:, 1]) for name, grid in grids.items()}
     by_size = {name: (SIZES, grid[-1]) for name, grid in grids.items()}
     return Finding(
@@ -95,8 +96,7 @@ def comparison(rng: np.random.Generator, effort: int) -> Finding:
             Plot(f"As coverage degrades, n = {SIZES[1]:,}", "coverage", "relative suboptimality", by_coverage, log="y"),
             Plot(f"As n grows, coverage {COVERAGES[-1]}", "n", "relative suboptimality", by_size, log="xy"),
         ],
-        {"coverage": [share for share, _ in cells], "n": [n for _, n in cells]}
-        | {name: mean.tolist() for name, mean in means.items()},
+        {"coverage": [share for share, _ in cells], "n": [n for _, n in cells], **columns},
     )
 
 

@@ -30,6 +30,6 @@ def sampled(rng: np.random.Generator, mdp: MDP, n: int) -> MDP:
     """The empirical model of n independent steps from mu, with rewards of 0 or 1. The start is known."""
     counts = rng.multinomial(n, mdp.mu)
     seen = np.maximum(counts, 1)
-    moves = rng.multinomial(counts, mdp.transitions.toarray()) / seen[:, None]
+    moves = rng.multinomial(counts, mdp.transitions.toarray().clip(max=1)) / seen[:, None]
     reward = rng.binomial(counts, mdp.reward) / seen
     return MDP.from_pairs(mdp.pair_state, mdp.pair_action, reward, moves, mdp.discount, mdp.p0, counts, empirical=True)

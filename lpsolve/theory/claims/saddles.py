@@ -16,6 +16,7 @@ from lpsolve.types import Floats
 
 STAGES, WIDTH = 5, 3
 SHRINKAGES = (0.1, 0.01, 0.001)
+COLLAPSED = 0.99  # v = 0 has a relative error of 1
 
 
 def classical_lp(rng: np.random.Generator, effort: int) -> Finding:
@@ -24,7 +25,7 @@ def classical_lp(rng: np.random.Generator, effort: int) -> Finding:
         for cause, mdp in _damaged(rng).items():
             optimum = solve(mdp, "vi").normalized_return
             runs.setdefault(cause, []).append((_lp_value(mdp, free=True), _lp_value(mdp, free=False), optimum))
-    free, bounded, optimum = np.moveaxis(list(runs.values()), 2, 0)  # each is causes x models
+    free, bounded, optimum = np.array(list(runs.values())).transpose(2, 0, 1)  # each is causes x models
     unbounded, errors = np.isneginf(free).sum(axis=1), np.abs(bounded - optimum).max(axis=1)
     intact_error = np.abs(free[0] - optimum[0]).max()
     series = {cause: (optimum[row], bounded[row]) for row, cause in enumerate(runs)}
@@ -32,7 +33,7 @@ def classical_lp(rng: np.random.Generator, effort: int) -> Finding:
         "Fragmented data, a shifted start and censored actions each break the classical LP; v >= 0 repairs it.",
         f"The classical LP is unbounded on {unbounded[1:].sum()} of {free[1:].size} damaged models and "
         f"{unbounded[0]} of {free[0].size} intact ones. With v >= 0 the LP is within {errors.max():.1e} of J~* on all.",
-        np.isneginf(free[1:]).all() and max(intact_error, errors.max()) <= SOLVER,
+        bool(np.isneginf(free[1:]).all()) and max(intact_error, errors.max()) <= SOLVER,
         {"damaged": free[1:].size, "unbounded": unbounded[1:].sum(), "max_error": errors.max()},
         [Plot("The LP with v >= 0", "J~* by value iteration", "value of the LP", series, "points")],
         {"data": list(runs), "classical LP unbounded": unbounded.tolist(), "error with v >= 0": errors.tolist()},
@@ -73,7 +74,7 @@ def stability(rng: np.random.Generator, effort: int) -> Finding:
             f"{', '.join(f'{error:.2g}' for error in errors)} for {name}" for name, errors in medians.items()
         )
         + f", on {len(models)} models.",
-        plain.min() >= 0.99 and (regularized <= np.sqrt(SHRINKAGES)).all(),
+        bool(plain.min() >= COLLAPSED and (regularized <= np.sqrt(SHRINKAGES)).all()),
         {"models": len(models), "least_error_L": plain.min(), "largest_final_error_K": regularized[:, -1].max()},
         [Plot("Stability", "e", "relative error in v", {k: (SHRINKAGES, v) for k, v in medians.items()}, log="xy")],
     )
@@ -109,7 +110,7 @@ def _lp_value(mdp: MDP, free: bool) -> float:
 def _saddle_violation(rng: np.random.Generator, mdp: MDP, v: Floats, f: Floats, regularized: bool) -> float:
     """How far a random move breaks  L(v*, f) <= L(v*, f*) <= L(v, f*)."""
     other_v, other_f = (np.maximum(point + rng.normal(0, 0.1, len(point)), 0) for point in (v, f))
-    below, value, above = (lagrangian(mdp, *point, regularized) for point in ((v, other_f), (v, f), (other_v, f)))
+    below, value, above = (lagrangian(mdp, a, b, regularized) for a, b in ((v, other_f), (v, f), (other_v, f)))
     return max(below - value, value - above)
 
 
