@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 
+from lpsolve.errors import notice
 from lpsolve.types import Label, Labels
 
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+([./][0-9]+)?")
@@ -40,16 +42,28 @@ def as_labels(texts: Sequence[str]) -> Sequence[Label]:
     return numbers
 
 
+def one_spelling(texts: Sequence[str]) -> Sequence[str]:
+    """Texts that differ only in how an accent is stored become one. Others that look alike get a notice."""
+    composed = [normalize("NFC", text) for text in texts]
+    spellings = dict(zip(composed, texts, strict=True))
+    looks: dict[str, str] = {}
+    for text in spellings:
+        if (other := looks.setdefault(normalize("NFKC", text).casefold().strip().removesuffix("."), text)) != text:
+            notice(f"{other!r} and {text!r} look alike, but are taken as two labels. Correct one if it is a slip.")
+            break
+    return [spellings[text] for text in composed]
+
+
 def resolve(labels: Labels, texts: Sequence[str | None]) -> np.ndarray:
     """The label that each text spells: "7" and "7.0" are 7, unless they are labels as they stand.
 
     A text that is no label is kept, and so is None.
     """
-    spelt = {str(label): label for label in labels}
+    spelt = {normalize("NFC", str(label)): label for label in labels} | {str(label): label for label in labels}
 
     def label_of(text: str) -> Label:
         number = as_labels([text])[0]
-        return spelt.get(str(number), number)
+        return spelt.get(normalize("NFC", str(number)), number)
 
     resolved = [text and (spelt[text] if text in spelt else label_of(text)) for text in texts]
     return np.array(resolved, dtype=object)

@@ -7,6 +7,8 @@ title, or a label's # or ' for a comment or a quote, and so lose rows without a 
 import csv
 import gzip
 import itertools
+import re
+import tempfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +22,8 @@ SEPARATORS = ",;\t| "
 MAX_TITLE_LINES = 50
 MAX_LINE_LENGTH = 2_000_000
 MAX_COLUMNS = 10_000
+MAX_TIDIED_BYTES = 2_000_000
+_QUOTED_OR_LINE_END = re.compile(rb'("[^"]*")|(?:\r\n?|\n)(?:[ \t]+(?=[\r\n]|\Z))?')
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,23 @@ def _split(line: str, separator: str) -> list[str]:
         return [line]
 
 
+def tidied(path: Path, folder: str) -> Path:
+    """DuckDB refuses mixed line ends and lines of spaces, so a small file that has them is read from a copy."""
+    if path.suffix.lower() == ".gz" or path.stat().st_size > MAX_TIDIED_BYTES:
+        return path
+    content = path.read_bytes()
+    if b"\r" not in content and not re.search(rb"\n[ \t]+(\n|$)", content):
+        return path
+    with tempfile.NamedTemporaryFile(suffix=".csv", dir=folder, delete=False) as copy:
+        copy.write(_QUOTED_OR_LINE_END.sub(lambda match: match[1] or b"\n", content))
+    return Path(copy.name)
+
+
 def row_lines(path: Path, layout: Layout) -> Iterator[int]:
     """The line on which each row ends, counting only the rows that are not blank."""
     reader = csv.reader(itertools.islice(text_lines(path), layout.header_line, None), delimiter=layout.separator)
-    return (layout.header_line + reader.line_num for cells in reader if any(cells))
+    return (
+        layout.header_line + reader.line_num
+        for cells in reader
+        if any(cells) and not (len(cells) == 1 and cells[0].isspace())
+    )

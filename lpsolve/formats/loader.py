@@ -58,12 +58,12 @@ def load(
     """
     _check_dead_ends(dead_ends)
     options = {"columns": parse_choices(columns) or None, "min_count": min_count, "layout": layout, "outcome": outcome}
-    with _blaming(source):
+    with blaming(source):
         mdp = _read(source, discount, dead_ends, options)
         mdp = overlays.with_settings(mdp, _name(source), floor, minimize, dead_ends, start)
     if data is None:
         return mdp
-    with _blaming(data):
+    with blaming(data):
         return overlays.with_data_from(mdp, data)
 
 
@@ -71,7 +71,7 @@ def load_log(source: Any, *, columns: Any = None, dead_ends: str | None = None) 
     """Every step of a log: a file, a pattern of shards, a data frame, a Minari dataset or D4RL-style arrays."""
     _check_dead_ends(dead_ends)
     choices = parse_choices(columns)
-    with _blaming(source):
+    with blaming(source):
         if isinstance(source, Log):
             _refuse_unused("log", {"columns": choices or None})
             log = source
@@ -86,7 +86,7 @@ def load_log(source: Any, *, columns: Any = None, dead_ends: str | None = None) 
 def is_log(source: Any, columns: Any = None) -> bool:
     """Whether a source holds observed steps. A table does unless it has a probability column."""
     choices = parse_choices(columns)
-    with _blaming(source):
+    with blaming(source):
         if (kind := kind_of(source)) != "table":
             return kind == "log"
         with _module("table").open_table(source, choices) as table:
@@ -95,13 +95,13 @@ def is_log(source: Any, columns: Any = None) -> bool:
 
 def read_policy(path: Any, states: Labels, actions: Labels) -> Sparse:
     """S x A probabilities from a file that `--output` wrote, a table, or a file of one action per line."""
-    with _blaming(path):
+    with blaming(path):
         return _module("policy_file").read(path, states, actions, partial(policy_matrix, states, actions))
 
 
 def read_policy_rows(path: Any, states: Labels, actions: Labels) -> Any:
     """The same policy, unchecked and in a form that `policy_matrix` takes: it may name what a log never shows."""
-    with _blaming(path):
+    with blaming(path):
         return _module("policy_file").read(path, states, actions, lambda policy: policy)
 
 
@@ -179,7 +179,7 @@ def _refuse_unused(kind: str, options: dict[str, Any]) -> None:
 
 
 @contextlib.contextmanager
-def _blaming(source: Any) -> Iterator[None]:
+def blaming(source: Any) -> Iterator[None]:
     """Put the file's name before any complaint about it."""
     prefix = f"{os.fspath(source)}: " if is_path(source) else ""
     try:

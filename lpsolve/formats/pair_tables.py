@@ -9,12 +9,11 @@ from lpsolve.assembly import with_data
 from lpsolve.errors import InputError
 from lpsolve.formats.roles import Roles, assign
 from lpsolve.formats.table import Table, open_table
-from lpsolve.formats.table_labels import BLANK, require_labels, spelt_labels
+from lpsolve.formats.table_labels import BLANK, find_labels, require_labels, spelt_labels
 from lpsolve.formats.table_numbers import check_decimal_marks, check_numbers, number_sql
-from lpsolve.labels import name_some, positions
 from lpsolve.mdp import MDP
 from lpsolve.policies import PolicyRows
-from lpsolve.types import Floats, Ints, Labels
+from lpsolve.types import Floats, Labels
 
 T = TypeVar("T")
 _WEIGHTS = ("weight", "count", "probability")
@@ -25,8 +24,8 @@ def lay_over(mdp: MDP, source: Any) -> MDP:
     with open_table(source, {}) as table:
         roles = assign(table.names, {}, ("state", "action", "next_state", "reward", *_WEIGHTS), ("state", "action"))
         held = _held(table)
-        state = _positions(table, held, roles["state"][0], mdp.states, "states")
-        action = _positions(table, held, roles["action"][0], mdp.actions, "actions")
+        state = find_labels(table, held, roles["state"][0], mdp.states, "states")
+        action = find_labels(table, held, roles["action"][0], mdp.actions, "actions")
         return with_data(mdp, state, action, _weights(table, roles, held, len(state)))
 
 
@@ -42,14 +41,6 @@ def read_policy(source: Any, states: Labels, actions: Labels, use: Callable[[Pol
             return use(PolicyRows(state, action))
         chosen = np.not_equal(action, np.array(None))
         return use(PolicyRows(state, action, _numbers(table, roles["probability"][0], held, chosen)))
-
-
-def _positions(table: Table, held: str, column: int, labels: Labels, what: str) -> Ints:
-    places = positions(labels, spelt_labels(table, held, column, labels))
-    if (places < 0).any():
-        expected = f"one of the model's {what}: {name_some(labels, np.arange(len(labels)))}"
-        raise table.fault(int(np.argmin(places)), column, expected)
-    return places
 
 
 def _held(table: Table) -> str:

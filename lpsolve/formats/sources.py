@@ -1,6 +1,7 @@
 """Tell what kind of thing a source is, without reading it."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,14 @@ from lpsolve.mdp import MDP
 GYMNASIUM = "gymnasium:"
 TABLE_SUFFIXES = {
     ".csv": "csv", ".tsv": "csv", ".tab": "csv", ".txt": "csv",
-    ".parquet": "parquet", ".pq": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl",
+    ".parquet": "parquet", ".pq": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl",
 }  # fmt: skip
 _READERS = {
     ".json": "json_model", ".npz": "npz", ".mat": "arrays", ".npy": "arrays",
     ".mdp": "cassandra", ".pomdp": "cassandra",
 }  # fmt: skip
 _CS747_KEYWORDS = (b"numStates", b"numActions")
+_JSON_RECORDS = re.compile(rb'\s*(\[\s*\{\s*"[^0-9]|\{[^{}\n]*\}\s*\{)')  # a list of flat objects, or one on each line
 
 
 def is_path(source: Any) -> bool:
@@ -75,14 +77,16 @@ def kind_of(source: Any) -> str:
 
 def _kind_of_file(path: Path) -> str:
     suffix = path.suffix.lower()
-    if suffix in _READERS:
-        return _READERS[suffix]
-    if suffix == ".txt":
+    if suffix in (".json", ".txt"):
         with path.open("rb") as file:
             opening = file.read(4096)
-        if any(keyword in opening for keyword in _CS747_KEYWORDS):
+        if suffix == ".txt" and any(keyword in opening for keyword in _CS747_KEYWORDS):
             return "cs747"
+        if _JSON_RECORDS.match(opening):
+            return "table"
+    if suffix in _READERS:
+        return _READERS[suffix]
     if table_format(path):
         return "table"
-    known = ", ".join([*_READERS, *TABLE_SUFFIXES])
+    known = ", ".join(_READERS | TABLE_SUFFIXES)
     raise InputError(f"cannot tell the format from the name. Save it as one of {known}.")

@@ -14,7 +14,7 @@ import duckdb
 import numpy as np
 
 from lpsolve.errors import InputError
-from lpsolve.formats.csv_layout import Layout, find_layout, row_lines
+from lpsolve.formats.csv_layout import Layout, find_layout, row_lines, tidied
 from lpsolve.formats.roles import Choices, header_words, plain
 from lpsolve.formats.sources import files_of, is_dask, is_frame, names_files, table_format
 from lpsolve.formats.sql import Connection, connect, first_line, identifier, literal
@@ -92,6 +92,8 @@ def open_table(source: Any, choices: Choices) -> Iterator[Table]:
 def _explain(error: duckdb.Error) -> str:
     text = str(error)
     line = re.search(r"CSV Error on Line: (\d+)", text)
+    if "state machine reached an invalid state" in text:
+        return "its lines end in more than one way. Save it again with one kind of line end."
     if not line:
         return f"cannot read it as a table ({first_line(error)[:300]}). Check that it is whole, and save it again."
     if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", text):
@@ -125,7 +127,9 @@ def _typed(connection: Connection, relation: str) -> Table:
 
 
 def _from_files(connection: Connection, source: Any, choices: Choices) -> Table:
-    files = files_of(source)
+    files = [file for file in files_of(source) if file.stat().st_size]
+    if not files:
+        raise InputError("the file is empty. Give it a header and at least one row.")
     formats = {table_format(file) for file in files}
     if formats == {"csv"}:
         words = header_words(choices)
@@ -134,7 +138,7 @@ def _from_files(connection: Connection, source: Any, choices: Choices) -> Table:
         return _typed(connection, f"read_parquet({_paths(files)}, union_by_name = true, hive_partitioning = false)")
     if formats != {"jsonl"}:
         raise InputError("a table must be .csv, .parquet or .jsonl, and its shards all of one kind.")
-    reader = f"read_json({_paths(files)}, format = 'newline_delimited', hive_partitioning = false"
+    reader = f"read_json({_paths(files)}, hive_partitioning = false"
     guess = _typed(connection, f"{reader}, sample_size = -1, union_by_name = true, map_inference_threshold = -1)")
     # Read as text, so that a label that looks like a date keeps its spelling.
     columns = ", ".join(f"{identifier(name)}: 'VARCHAR'" for name in guess.names)
@@ -145,12 +149,14 @@ def _from_files(connection: Connection, source: Any, choices: Choices) -> Table:
 
 def _from_csv(connection: Connection, layouts: dict[Path, Layout]) -> Table:
     names = next(iter(layouts.values())).names
+    (scratch,) = connection.execute("SELECT current_setting('temp_directory')").fetchall()[0]
     parts = []
     for layout, group in itertools.groupby(layouts, layouts.__getitem__):
         files = list(group)
+        readable = _paths([tidied(file, scratch) for file in files])
         columns = ", ".join(f"c{place}: 'VARCHAR'" for place in _matching_places(names, layout.names, files[0]))
         parts.append(
-            f"FROM read_csv({_paths(files)}, auto_detect = false, columns = {{{columns}}}, header = false, "
+            f"FROM read_csv({readable}, auto_detect = false, columns = {{{columns}}}, header = false, "
             f"skip = {layout.header_line}, delim = {literal(layout.separator)}, quote = '\"', escape = '\"', "
             "hive_partitioning = false)"
         )

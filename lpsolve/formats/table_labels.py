@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lpsolve.formats.cells import as_labels, resolve, restore
+from lpsolve.formats.cells import as_labels, one_spelling, resolve, restore
 from lpsolve.formats.table import Table
+from lpsolve.labels import name_some, positions
 from lpsolve.types import Ints, Label, Labels
 
 BLANK = -1
@@ -35,6 +36,15 @@ def spelt_labels(table: Table, held: str, column: int, labels: Labels) -> np.nda
     """Each cell of a column as one of a model's labels, or as it stands if it is none. An empty one is None."""
     cells, (codes,) = _read_cells(table, held, [column])
     return resolve(labels, cells)[codes]
+
+
+def find_labels(table: Table, held: str, column: int, labels: Labels, what: str) -> Ints:
+    """The position among a model's labels of each cell of a column."""
+    places = positions(labels, spelt_labels(table, held, column, labels))
+    if (places < 0).any():
+        expected = f"one of the model's {what}: {name_some(labels, np.arange(len(labels)))}"
+        raise table.fault(int(np.argmin(places)), column, expected)
+    return places
 
 
 def _read_cells(table: Table, held: str, columns: Sequence[int]) -> tuple[list[str | None], Ints]:
@@ -67,6 +77,8 @@ def _read_part(table: Table, held: str, columns: Sequence[int]) -> tuple[list[La
     cells, codes = _read_cells(table, held, columns)
     texts = [cell for cell in cells if cell is not None]
     typed = texts if all(map(table.holds_text, columns)) else as_labels(texts)
+    if typed is texts:
+        typed = one_spelling(texts)
     labels = sorted(set(typed))
     position = dict(zip(labels, range(len(labels)), strict=True))
     places = np.full(len(cells), BLANK, np.int32)

@@ -11,6 +11,8 @@ from lpsolve.limits import MAX_MAGNITUDE
 from lpsolve.types import Floats
 
 _GROUPED = r"\s*[-+]?[1-9][0-9]{0,2}%s[0-9]{3}\s*"  # 1,234 or 1.234: thousands, or a decimal mark?
+_THOUSANDS_AND_POINT = "[-+]?[1-9][0-9]{0,2}([, \u00a0\u202f][0-9]{3})+[.][0-9]+"
+_THOUSANDS_AND_COMMA = "[-+]?[1-9][0-9]{0,2}([. \u00a0\u202f][0-9]{3})+,[0-9]+"
 _FRACTION = r"\s*[-+]?[0-9]{1,300}\s*/\s*[0-9]{1,300}\s*"
 A_NUMBER = "a finite number, such as 0.25 or 1/4, with no unit or thousands separator"
 
@@ -24,7 +26,7 @@ def _has_semicolons(table: Table) -> bool:
 
 
 def number_sql(table: Table, column: int) -> str:
-    """Also reads 1/3, 25% and 0,5. A number such as 1,234 is a decimal only between semicolons."""
+    """Also reads 1/3, 25%, 0,5 and 1,234.5. A number such as 1,234 is a decimal only between semicolons."""
     if not _is_text(table, column):
         return f"coalesce(try_cast(c{column} AS DOUBLE), 'nan')"
     cell = f"c{column}::VARCHAR"
@@ -33,6 +35,10 @@ def number_sql(table: Table, column: int) -> str:
     above, below = (f"try_cast(split_part({cell}, '/', {part}) AS DOUBLE)" for part in (1, 2))
     return f"""coalesce(try_cast({cell} AS DOUBLE), CASE
         WHEN regexp_full_match({cell}, '{_FRACTION}') THEN {above} / nullif({below}, 0)
+        WHEN regexp_full_match({tidy}, '{_THOUSANDS_AND_POINT}')
+            THEN try_cast(regexp_replace({tidy}, '[^-0-9.]', '', 'g') AS DOUBLE)
+        WHEN regexp_full_match({tidy}, '{_THOUSANDS_AND_COMMA}')
+            THEN try_cast(replace(regexp_replace({tidy}, '[^-0-9,]', '', 'g'), ',', '.') AS DOUBLE)
         WHEN NOT {doubtful} THEN try_cast(regexp_replace(replace({tidy}, ',', '.'), '\\s*%$', 'e-2') AS DOUBLE)
         END, 'nan')"""
 
@@ -77,7 +83,7 @@ def check_decimal_marks(table: Table, columns: Iterable[int]) -> None:
     for mark, other in (",.", ".,"):
         grouped, decimal = table.one(
             f"SELECT min(cell) FILTER (regexp_full_match(cell, '{_GROUPED % f'[{mark}]'}')), "
-            f"min(cell) FILTER (contains(cell, '{other}')) FROM ({marked})"
+            f"min(cell) FILTER (regexp_matches(cell, '[{other}][^.,]*$')) FROM ({marked})"
         )
         if grouped and decimal:
             raise InputError(
