@@ -63,11 +63,11 @@ def solve(matrix: Matrix, rhs: Sequence[fmpz]) -> Vector:
     needed_bits = 2 * bits + sum(map(abs, rhs), fmpz(0)).bit_length() + 2
     enough = int(needed_bits / np.log2(prime) / PACKED) + 1
     stream = _lift(matrix, rhs, prime, inverse)
-    base, words = fmpz(prime) ** PACKED, list[Ints]()
+    places, base, words = prime ** np.arange(PACKED), fmpz(prime) ** PACKED, list[Ints]()
     # Most answers are far shorter than the bound, and an early try costs little.
     for length in sorted({enough // 64 + 1, enough // 16 + 1, enough // 4 + 1, enough}):
         while len(words) < length:
-            words.append(sum(digit * prime**place for place, digit in enumerate(islice(stream, PACKED))))
+            words.append(places @ list(islice(stream, PACKED)))
         residues = (fmpz_poly(column.tolist())(base) for column in np.array(words).T)
         x = _reconstruct(residues, base**length, fmpz(1) << bits)
         if x is not None and matrix.times(x.numerators) == [entry * x.denominator for entry in rhs]:

@@ -66,7 +66,8 @@ class ExactSolution(Solution):
     def q(self) -> np.ndarray:
         mdp, numerators, denominator = self.mdp, self.optimum.numerators, self.optimum.denominator
         unit = int(mdp.sign) * self.model.unit * denominator
-        q = np.where(mdp.terminal[mdp.pair_state], Fraction(0), self.floor)
+        q = np.full(mdp.n_pairs, self.floor, dtype=object)
+        q[mdp.terminal[mdp.pair_state]] = Fraction(0)
         q[self.truncation.selection] = fractions(
             fmpq(row.backup(numerators, denominator), row.scale * unit) for row in self.model.rows
         )
