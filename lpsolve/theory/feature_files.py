@@ -7,7 +7,7 @@ import numpy as np
 
 from lpsolve.errors import InputError
 from lpsolve.formats.array_files import open_npz
-from lpsolve.formats.loader import _blaming
+from lpsolve.formats.loader import blaming
 from lpsolve.formats.roles import assign, plain
 from lpsolve.formats.table import open_table
 from lpsolve.formats.table_labels import find_labels, read_labels, require_labels
@@ -17,7 +17,7 @@ from lpsolve.theory.features import Features, aggregation
 
 
 def read_features(path: Path, mdp: MDP) -> Features:
-    with _blaming(path):
+    with blaming(path):
         return _matrices(path).checked(mdp) if path.suffix.lower() == ".npz" else _groups(path, mdp)
 
 
