@@ -7,7 +7,7 @@ import numpy as np
 from lpsolve.bellman import greedy
 from lpsolve.errors import InputError, NotCertifiedError, notice
 from lpsolve.mdp import MDP
-from lpsolve.methods.choice import automatic_method
+from lpsolve.methods.choice import automatic_method, polishing_solver
 from lpsolve.methods.polish import polish
 from lpsolve.methods.value_iteration import OverBudgetError, sweep_seconds, value_iteration
 from lpsolve.occupancy import density
@@ -27,8 +27,7 @@ def solve_mdp(mdp: MDP, method: str = "auto", tol: float | None = None, check: b
     """The saddle point of the worst-case Lagrangian; see `lpsolve.solve`."""
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}. Choose from {', '.join(METHODS)}.")
-    if tol is not None and not (tol := as_number(tol, "tol")) > 0:
-        raise InputError(f"tol is {tol}. Give a positive number, or leave it out to solve to rounding.")
+    tol = checked_tolerance(tol)
     truncation = truncate(mdp)
     reduction = reduce(truncation.model, mdp.states)
     method, raw = automatic_method(reduction.model) if method == "auto" else method, None
@@ -39,19 +38,24 @@ def solve_mdp(mdp: MDP, method: str = "auto", tol: float | None = None, check: b
     else:
         best, raw = _through_clarabel(truncation, reduction, method)
     best.certificate.require(tol)
-    if check is None:
-        check = CHEAP_SECONDS if mdp.n_states <= SMALL_STATES else False
     if method == "vi":
         comparison = Check(0.0, best.certificate.value_error) if check is True else None
     else:
-        comparison = _compare(reduction, best, tol, check)
+        comparison = compare(reduction, best, tol, check)
     values = mdp.sign * best.values + 0.0
     return Solution(truncation, method, values, best.policy, best.certificate, comparison, raw)
 
 
-def _through_clarabel(truncation: Truncation, reduction: Reduction, method: str) -> tuple[Optimum, Raw]:
-    from lpsolve.methods import programs  # imports CVXPY
+def checked_tolerance(tol: float | None) -> float | None:
+    if tol is not None and not (tol := as_number(tol, "tol")) > 0:
+        raise InputError(f"tol is {tol}. Give a positive number, or leave it out to solve to rounding.")
+    return tol
 
+
+def _through_clarabel(truncation: Truncation, reduction: Reduction, method: str) -> tuple[Optimum, Raw]:
+    from lpsolve.methods import clarabel, programs  # imports CVXPY
+
+    clarabel.check_fits(reduction.model)
     mdp = truncation.mdp
     if method == "qp":
         point = programs.solve_qp(truncation)
@@ -64,13 +68,15 @@ def _through_clarabel(truncation: Truncation, reduction: Reduction, method: str)
     if not np.isfinite(guess).all():
         notice(f"Clarabel gave no answer ({point.status}), so the polish started cold.")
         guess = np.zeros(len(guess))
-    best = optimum(reduction, lambda model, _: polish(model, greedy(model, guess), guess))
+    best = optimum(reduction, lambda model, _: polish(model, greedy(model, guess), guess, polishing_solver(model)))
     f = density(truncation.per_pair(reduction.per_row(point.occupancy)), mdp.mu)
     return best, Raw(mdp.sign * reduction.per_state(point.values), f, objective, point.status, point.iterations)
 
 
-def _compare(reduction: Reduction, best: Optimum, tol: float | None, check: bool | float) -> Check | None:
+def compare(reduction: Reduction, best: Optimum, tol: float | None, check: bool | float | None) -> Check | None:
     """Run value iteration: always if `check` is True, else if it should take under `check` seconds."""
+    if check is None:
+        check = CHEAP_SECONDS if reduction.original.n_states <= SMALL_STATES else False
     budget = None if check is True else int(check / sweep_seconds(reduction.model))
     if budget is not None and budget < FEWEST_SWEEPS:
         return None

@@ -71,17 +71,24 @@ def from_outcomes(
             actions=actions,
             pair_state=state[first_row],
             pair_action=action[first_row],
-            reward=expectation(pair, share * reward, n_pairs),
+            reward=_means(pair, first_row, share, reward),
             transitions=sparse.csr_array(
                 (probability[moves], (pair[moves], next_state[moves].astype(np.int32))), shape=(n_pairs, len(states))
             ),
             ending=sum_by(pair[~moves], probability[~moves], n_pairs),
-            costs={name: expectation(pair, share * cost, n_pairs) for name, cost in costs.items()},
+            costs={name: _means(pair, first_row, share, cost) for name, cost in costs.items()},
             source_outcomes=Outcomes(pair, next_state, mass, reward, costs),
             **fields,
         )
     except PairError as error:
         raise InputError(str(error), int(first_row[error.row])) from None
+
+
+def _means(pair: Ints, first_row: Ints, share: Floats, values: Floats) -> Floats:
+    """Each pair's expected value, and exactly the common one where all its outcomes agree."""
+    first = values[first_row]
+    varies = sum_by(pair, values != first[pair], len(first)) > 0
+    return np.where(varies, expectation(pair, share * values, len(first)), first)
 
 
 def expectation(group: Ints, terms: Floats, size: int) -> Floats:

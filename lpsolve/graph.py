@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from lpsolve.truncation import STOP, Model
-from lpsolve.types import Ints, Mask, Sparse
+from lpsolve.types import Ints, Mask, Sparse, ranges
 
 NO_PATH = -2
 
@@ -19,15 +19,19 @@ def state_graph(model: Model, rows: Ints | None = None) -> Sparse:
     return graph
 
 
+def nearest_first(graph: Sparse, sources: Mask) -> Ints:
+    """The states that can be reached from the sources, in breadth-first order."""
+    graph, root = graph.tocsr(), len(sources)
+    indices = np.concatenate([graph.indices, np.flatnonzero(sources)], dtype=np.int32)
+    indptr = np.append(graph.indptr, len(indices)).astype(np.int32)
+    rooted = sparse.csr_array((np.broadcast_to(1.0, len(indices)), indices, indptr), shape=(root + 1, root + 1))
+    return csgraph.breadth_first_order(rooted, root, return_predecessors=False)[1:]
+
+
 def reachable(graph: Sparse, sources: Mask) -> Mask:
-    return np.isfinite(distances(graph, sources))
-
-
-def distances(graph: Sparse, sources: Mask) -> np.ndarray:
-    """The fewest edges from any source to each state."""
-    if not sources.any():
-        return np.full(len(sources), np.inf)
-    return csgraph.dijkstra(graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
+    reached = np.zeros(len(sources), bool)
+    reached[nearest_first(graph, sources)] = True
+    return reached
 
 
 def components(graph: Sparse) -> Ints:
@@ -64,7 +68,10 @@ def route(model: Model, rows: Ints, goals: Ints) -> Ints:
 
     They keep the mark if no path leads there.
     """
-    distance = distances(state_graph(model, rows).T, goals != NO_PATH)
+    sources = np.flatnonzero(goals != NO_PATH)
+    if not sources.size:
+        return goals.copy()
+    distance = csgraph.dijkstra(state_graph(model, rows).T, indices=sources, unweighted=True, min_only=True)
     edges, owner = model.transitions[rows].tocoo(), model.row_state[rows]
     nearing = np.bincount(edges.row, edges.data * (distance[edges.col] < distance[owner[edges.row]]), len(rows))
     useful = np.flatnonzero(nearing > 0)
@@ -114,8 +121,7 @@ def _without_dead_ends(model: Model, rows: Ints) -> Ints:
     alive = moving.copy()
     frontier = np.flatnonzero(left == 0)
     while frontier.size:
-        begin, counts = entering.indptr[frontier], entering.indptr[frontier + 1] - entering.indptr[frontier]
-        hit = entering.indices[np.repeat(begin - counts.cumsum() + counts, counts) + np.arange(counts.sum())]
+        hit = entering.indices[ranges(entering.indptr[frontier], entering.indptr[frontier + 1])]
         hit = np.unique(hit[alive[hit]])
         alive[hit] = False
         np.subtract.at(left, owner[hit], 1)

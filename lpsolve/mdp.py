@@ -56,6 +56,7 @@ class MDP:
     costs: Mapping[str, Floats] = field(default_factory=dict)  # (L,) each, expected
     unlisted_no_data: bool = False  # as in a log: a pair that is not listed can be chosen, and has no data
     empirical: bool = False  # estimated from a log, so its values are in-sample
+    seen_rewards: tuple[float, float] = (0.0, 0.0)  # the extremes of a log, which its mean rewards hide
     name: str | None = None
     coordinates: Ints | None = None  # (S, 2) row and column, for pictures
     source_outcomes: Outcomes | None = None  # see `outcomes`
@@ -166,7 +167,8 @@ class MDP:
         """The smallest and largest reward in the input, each widened to include 0."""
         given = self.source_outcomes
         rewards = self.reward if given is None else given.reward[given.mass > 0]
-        return float(rewards.min(initial=0.0)), float(rewards.max(initial=0.0))
+        lowest, highest = min(0.0, *self.seen_rewards), max(0.0, *self.seen_rewards)
+        return float(rewards.min(initial=lowest)), float(rewards.max(initial=highest))
 
     @property
     def worst_value(self) -> float | None:

@@ -14,10 +14,8 @@ def visits(model: Model, policy: Ints, source: Floats) -> Floats:
     chain, _ = model.chain(policy)
     if model.discount == 1:
         chain = sparse.diags_array(1.0 - graph.recurrent(chain, graph.can_end(model, policy))) @ chain
-    inflow = sparse.csr_array(chain.T)
-    del chain
-    d = np.maximum(linear.solve(inflow, model.discount, source), 0.0)
-    imbalance = np.abs(linear.residual(inflow, model.discount, source, d)).sum()
+    d = np.maximum(linear.solve(chain, model.discount, source, transposed=True), 0.0)
+    imbalance = np.abs(source - d + model.discount * (d.astype(np.longdouble) @ chain)).sum()
     if not imbalance <= 64 * EPS * d.sum():
         raise NotCertifiedError(f"the occupancy balances its flow only to {imbalance:.1e}. Try --exact.")
     return d

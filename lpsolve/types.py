@@ -21,3 +21,9 @@ ENDED = -1  # as a next state: the episode is over
 def sum_by(group: Ints, terms: NDArray[Any], size: int = 0) -> Floats:
     """The sum of the terms in each group. `bincount` alone gives integers when there are no terms."""
     return np.bincount(group, terms, size).astype(np.float64, copy=False)
+
+
+def ranges(begin: Ints, end: Ints) -> Ints:
+    """All of begin[0]:end[0], then all of begin[1]:end[1], and so on."""
+    counts = end - begin
+    return np.repeat(end - counts.cumsum(), counts) + np.arange(counts.sum())

@@ -65,7 +65,7 @@ def reduce(model: Model, states: Labels) -> Reduction:
     """Collapse the free loops. Raises `NoSolutionError`, naming one of `states`, if a value is not finite."""
     if model.discount < 1:
         return Reduction(model, model)
-    reduction = _collapse(model)
+    reduction = collapse(model)
 
     def refuse(state: int, reason: str) -> NoSolutionError:
         label = states[int(np.argmax(reduction.per_state(np.arange(reduction.model.n_states)) == state))]
@@ -83,7 +83,7 @@ def reduce(model: Model, states: Labels) -> Reduction:
     return reduction
 
 
-def _collapse(model: Model) -> Reduction:
+def collapse(model: Model) -> Reduction:
     loops, component = graph.end_components(model, model.reward == 0)
     if not loops.size:
         return Reduction(model, model)

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 from lpsolve.commands import options
+from lpsolve.errors import InputError
 
 
 def command(
@@ -17,6 +18,11 @@ def command(
     dead_ends: options.DeadEnds = None,
     start: options.Start = None,
     check: Annotated[bool, Option("--check", help="Compare with value iteration, however long that takes.")] = False,
+    exact: Annotated[bool, Option("--exact", help="Solve in rational arithmetic.")] = False,
+    limit: Annotated[
+        list[str] | None,
+        Option(metavar="COST=BOUND", help="Bound a named cost, `leave` (the chance of leaving the data) or `f`."),
+    ] = None,
     data: options.Data = None,
     columns: options.Columns = None,
     min_count: options.MinCount = None,
@@ -30,9 +36,24 @@ def command(
     from lpsolve import load, solve
     from lpsolve.api import CHEAP_SECONDS
 
+    limits = _limits(limit or [])
     delivery = options.Delivery(as_json, output, report, [source, data])
     mdp = load(
         source, discount=discount, floor=floor, minimize=minimize or None, dead_ends=dead_ends, start=start,
         data=data, columns=columns, min_count=min_count, layout=layout, outcome=outcome,
     )  # fmt: skip
-    delivery.send(solve(mdp, method, tol, check=check or CHEAP_SECONDS))
+    delivery.send(solve(mdp, method, tol, check=check or CHEAP_SECONDS, exact=exact, limits=limits))
+
+
+def _limits(texts: list[str]) -> dict[str, float]:
+    limits: dict[str, float] = {}
+    for text in texts:
+        name, _, bound = (part.strip() for part in text.rpartition("="))
+        try:
+            number = float(bound)
+        except ValueError:
+            name = ""
+        if not name or name in limits:
+            raise InputError(f"cannot use --limit {text}. Give each cost once, with a number, as in --limit fuel=20.")
+        limits[name] = number
+    return limits

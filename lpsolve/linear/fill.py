@@ -17,8 +17,8 @@ class Fill:
     flops: float
 
 
-def predict_fill(graph: Sparse) -> Fill:
-    """Estimate nested dissection, taking the widest level of a breadth-first search as the separator.
+def predict_fill(graph: Sparse, thickness: int = 1) -> Fill:
+    """Estimate nested dissection, with the `thickness` widest levels of a breadth-first search as the separator.
 
     Hubs are ordered last and trees first, as a minimum-degree ordering would, since both make a search
     look wide without causing fill.
@@ -36,7 +36,7 @@ def predict_fill(graph: Sparse) -> Fill:
         core &= ~leaves
     width = hubs + (_widest_level(pattern[core][:, core] if not core.all() else pattern) if core.any() else 0)
     # A band where the graph is long and thin; dense blocks around the separators where it is not.
-    dense = min(size, 1.5 * width)
+    dense = min(size, 1.5 * (hubs + thickness * (width - hubs)))
     entries = min(size * (width + 1.0), size * np.log2(size + 1) * 3 + dense**2 / 2 * (2 - dense / size) ** 2)
     flops = min(size * (width + 1.0) ** 2, dense**3 / 3 * (2 - dense / size) ** 3 + size * hubs**2)
     return Fill(entries + pattern.nnz / 2, flops + pattern.nnz)

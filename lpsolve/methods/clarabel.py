@@ -5,17 +5,43 @@ from typing import Any
 
 import cvxpy as cp
 
-from lpsolve.errors import progress
+from lpsolve.errors import TooLargeError, progress
+from lpsolve.methods.choice import factor_fill, is_dense
+from lpsolve.methods.standard_form import SMALL_STATES
 from lpsolve.truncation import Model
+
+MAX_FACTOR_ENTRIES = 200_000_000  # with Clarabel's work space, about 8 GB
+MAX_PROGRAM_ENTRIES = 20_000_000
+
+
+def check_fits(model: Model) -> None:
+    """Clarabel aborts the whole process when it runs out of memory, so refuse beforehand."""
+    if model.transitions.nnz > MAX_PROGRAM_ENTRIES:
+        problem = f"it has {model.transitions.nnz:,} transitions, and the limit is {MAX_PROGRAM_ENTRIES:,}"
+    elif (entries := factor_fill(model).entries) > MAX_FACTOR_ENTRIES:
+        problem = f"its factor would have about {entries:.0e} entries, and the limit is {MAX_FACTOR_ENTRIES:.0e}"
+    else:
+        return
+    raise TooLargeError(f"this model is too large for Clarabel: {problem}. To solve it, use --method pi.")
+
+
+def before_a_polish(model: Model) -> dict[str, Any]:
+    """The polish supplies the last digits, so on a large model Clarabel need not work for them."""
+    if model.n_states <= SMALL_STATES:
+        return dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), 1e-10)
+    loose = dict.fromkeys(("tol_gap_rel", "tol_feas"), 1e-5)
+    return loose | {"iterative_refinement_enable": False, "equilibrate_enable": False}
 
 
 def run_clarabel(problem: cp.Problem, model: Model, **settings: Any) -> tuple[str, int]:
     """Solve a program over the rows of `model`; return its status and iterations. Neither proves anything."""
+    check_fits(model)
     progress("Clarabel is solving")
+    factoriser = "faer" if is_dense(model) else "qdldl"
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            problem.solve(solver=cp.CLARABEL, **settings)
+            problem.solve(solver=cp.CLARABEL, direct_solve_method=factoriser, **settings)
     except cp.SolverError:
         return "solver_error", 0
     return problem.status, problem.solver_stats.num_iters

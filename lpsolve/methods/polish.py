@@ -9,10 +9,10 @@ from lpsolve.bellman import backup, greedy
 from lpsolve.errors import NotCertifiedError, progress
 from lpsolve.methods import Candidate
 from lpsolve.truncation import Model, largest
-from lpsolve.types import EPS, Floats, Ints
+from lpsolve.types import EPS, Floats, Ints, Mask
 
 MAX_ROUNDS = 1000
-FINE_WORK = 2e8  # multiply-adds spent on states whose values are far below the largest one's last digit
+FINE_ROUNDS = 30  # spent on states whose values are far below the largest one's last digit
 MAX_LOOKAHEAD = 128
 
 
@@ -24,37 +24,45 @@ class EndlessPolicyError(NotCertifiedError):
         self.state = state
 
 
-def polish(model: Model, policy: Ints, guess: Floats | None = None) -> Candidate:
+def polish(model: Model, policy: Ints, guess: Floats | None = None, solver: linear.Factory | None = None) -> Candidate:
     """Solve the policy's linear system and improve the policy, until it is stable."""
-    policy = graph.made_to_end(model, policy)
-    factory, values, work = None, guess, 0.0
+    policy, factory, cold = graph.made_to_end(model, policy), solver, guess is None and solver is None
     for round_number in count():
         progress(f"polishing, round {round_number + 1}")
         matrix, reward = model.chain(policy)
-        if factory is None or round_number == 1:  # a first policy that mostly stops says little about fill
-            factory = linear.choose(matrix)
-        values = linear.solve(matrix, model.discount, reward, values, factory)
+        if factory is None or (cold and round_number == 1):
+            factory = linear.choose(matrix)  # twice from a cold start, whose first policy says little about fill
+        values = linear.solve(matrix, model.discount, reward, guess, factory)
         del matrix
-        fine = work < FINE_WORK and round_number < MAX_ROUNDS / 10 and factory in (linear.sparse_lu, linear.dense_lu)
-        noise = 0.0 if fine else EPS * largest(values)
+        noise = 0.0 if round_number < FINE_ROUNDS and factory in linear.DIRECT else EPS * largest(values)
         improved = greedy(model, values, policy, noise=noise)
         if np.array_equal(improved, policy) or round_number == MAX_ROUNDS:
             break
-        # One round moves news by one state. Backups move it as far for much less.
-        sweeps = min(4**round_number - 1, MAX_LOOKAHEAD)
-        if sweeps:
-            for _ in range(sweeps):
+        if round_number:
+            # One round moves news by one state. These two move it much further, and stay below the optimum.
+            if round_number in (1, 4, 16) and model.discount < 1 and factory in linear.DIRECT:
+                values = np.maximum(values, _heading_for(model, improved, improved != policy, values, factory))
+            for _ in range(min(2**round_number, MAX_LOOKAHEAD)):
                 values = backup(model, values).best
             ahead = greedy(model, values, improved, noise=noise)
             improved = improved if np.array_equal(ahead, policy) else ahead
-        work += (sweeps + 50) * model.transitions.nnz
-        policy = improved
-        if (
-            model.discount == 1
-            and (endless := graph.recurrent(model.chain(policy)[0], graph.can_end(model, policy))).any()
-        ):
-            raise EndlessPolicyError(int(np.argmax(endless)))
+        policy, guess = improved, values
+        if model.discount == 1:
+            _check_that_it_ends(model, policy)
     first_listed = greedy(model, values)
     if model.discount == 1 and graph.trapped(model, first_listed).any():
         return Candidate(values, policy)
     return Candidate(values, first_listed)
+
+
+def _heading_for(model: Model, policy: Ints, front: Mask, values: Floats, factory: linear.Factory) -> Floats:
+    """The values if every state that is worth less than the front made straight for it."""
+    routed = graph.route(model, np.arange(len(model.reward)), np.where(front, policy, graph.NO_PATH))
+    matrix, reward = model.chain(np.where((values < values[front].max()) & (routed != graph.NO_PATH), routed, policy))
+    return linear.solve(matrix, model.discount, reward, None, factory)
+
+
+def _check_that_it_ends(model: Model, policy: Ints) -> None:
+    endless = graph.recurrent(model.chain(policy)[0], graph.can_end(model, policy))
+    if endless.any():
+        raise EndlessPolicyError(int(np.argmax(endless)))

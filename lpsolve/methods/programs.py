@@ -1,15 +1,18 @@
-"""The Lagrangians L and K as CVXPY programs. They are written in x = mu * f, so mu is in no constraint."""
+"""The Lagrangians L and K as CVXPY programs. The multiplier is x = mu * f >= 0, so mu is in no constraint."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cvxpy as cp
 import numpy as np
 
 from lpsolve.lagrangian import data_weights, lowest_value, origin
-from lpsolve.methods.clarabel import run_clarabel
+from lpsolve.methods.clarabel import before_a_polish, run_clarabel
 from lpsolve.methods.standard_form import StandardForm, standard_form
 from lpsolve.truncation import Model, Truncation
 from lpsolve.types import Floats
+
+OCCUPANCY_SIZE = 100.0  # of a typical state; see `standard_form.REWARD_SIZE`
 
 
 @dataclass(frozen=True)
@@ -24,25 +27,14 @@ class SaddlePoint:
 
 
 def solve_lp(model: Model, start: Floats) -> SaddlePoint:
-    """The saddle point of L (eq. 5):  max r.x  s.t.  A'x <= (1-g) start,  x >= 0.  Its multiplier is v >= 0.
+    """The saddle point of L (eq. 5):  min (1-g) start.v  s.t.  Av >= r,  v >= 0.
 
     `start` must weigh every state that has rows, since v is pinned only where some optimal policy goes.
     """
     base = lowest_value(model)
-    form = standard_form(model, base)
-    unit = float(start[form.states].mean())
-    weight = start[form.states] / unit
-
-    x = cp.Variable(len(form.reward), nonneg=True)
-    outflow = form.matrix.T @ x
-    # Without a known lower bound, which happens only at discount 1, v is free and the flow must balance.
-    flow = outflow <= weight if np.isfinite(base) else outflow == weight
-    problem = cp.Problem(cp.Maximize(form.reward @ x), [flow])
-
-    status, iterations = run_clarabel(problem, model)
-    mass = 1 - model.discount if model.discount < 1 else 1.0
-    objective = mass * (form.scale * unit * _number(problem) + start @ form.anchor)
-    return _restored(form, flow.dual_value, x.value, mass * unit, objective, status, iterations)
+    form = standard_form(model, base if np.isfinite(base) else 0.0)
+    weight = (1 - model.discount or 1.0) * start
+    return _minimise(model, form, lambda v: form.per_variable(weight) @ v, float(weight @ form.anchor), start.mean())
 
 
 def solve_qp(truncation: Truncation) -> SaddlePoint:
@@ -51,27 +43,33 @@ def solve_qp(truncation: Truncation) -> SaddlePoint:
     form = standard_form(model, base)
     mu_state, mu_bar = data_weights(truncation)
     c = (1 - model.discount) ** 2
-    linear, quadratic = (1 - model.discount) * mu_state[form.states], c * form.scale * mu_bar[form.states]
-    unit = float(np.mean(linear + quadratic / (1 - model.discount)))
-
-    v = cp.Variable(len(form.states), nonneg=True)
-    bellman = form.matrix @ v >= form.reward
-    objective = (linear / unit) @ v + (quadratic / unit / 2) @ cp.square(v)
-    problem = cp.Problem(cp.Minimize(objective), [bellman])
-
-    status, iterations = run_clarabel(problem, model)
-    fixed = c / 2 * mu_bar @ (form.anchor - base) ** 2  # states without rows are not variables
-    value = form.scale * unit * _number(problem) + fixed
-    return _restored(form, v.value, bellman.dual_value, unit, value, status, iterations)
+    linear = form.per_variable((1 - model.discount) * mu_state)
+    quadratic = form.per_variable(c / 2 * mu_bar * form.scale)
+    fixed = float(c / 2 * mu_bar @ (form.anchor - base) ** 2)  # of the states that are not variables
+    visits = (1 + (1 - model.discount) * form.scale * form.reward.max(initial=0.0)) / model.n_states
+    return _minimise(model, form, lambda v: linear @ v + quadratic @ cp.square(v), fixed, visits)
 
 
-def _number(problem: cp.Problem) -> float:
-    return np.nan if problem.value is None else float(problem.value)
-
-
-def _restored(
-    form: StandardForm, v: Floats | None, x: Floats | None, unit: float, objective: float, status: str, iterations: int
+def _minimise(
+    model: Model, form: StandardForm, objective: Callable[[cp.Variable], cp.Expression], fixed: float, visits: float
 ) -> SaddlePoint:
-    if v is None or x is None:
-        v, x, objective = np.full(len(form.states), np.nan), np.full(len(form.reward), np.nan), np.nan
-    return SaddlePoint(form.values(v), unit * form.occupancy(x), float(objective), status, iterations)
+    """`fixed + scale * objective(v)` is the Lagrangian's value, and `visits` a typical state's occupancy."""
+    if not form.rows.size:
+        values = np.where(model.live, model.stop, form.anchor)
+        return SaddlePoint(values, np.zeros(len(model.reward)), fixed, "nothing to solve", 0)
+    unit = visits / OCCUPANCY_SIZE
+
+    v = cp.Variable(form.matrix.shape[1])
+    bellman = form.matrix @ v >= form.reward
+    nonnegative = [v[form.bounded] >= form.bound] if form.bounded.size else []
+    problem = cp.Problem(cp.Minimize(objective(v) / unit), [bellman, *nonnegative])
+
+    status, iterations = run_clarabel(problem, model, **before_a_polish(model))
+    if v.value is None or bellman.dual_value is None:
+        return SaddlePoint(
+            np.full(model.n_states, np.nan), np.full(len(model.reward), np.nan), np.nan, status, iterations
+        )
+    value = fixed + form.scale * unit * problem.value
+    return SaddlePoint(
+        form.values(v.value), unit * form.occupancy(bellman.dual_value), float(value), status, iterations
+    )

@@ -36,7 +36,8 @@ def document(page: Page) -> str:
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<title>{_text(page.title)}</title></head>\n<body style="max-width: 68rem; margin: 2rem auto; padding: 0 1rem">'
+        f"<title>{_text(page.title)}</title></head>\n"
+        '<body style="max-width: 68rem; margin: 2rem auto; padding: 0 1rem">'
         f"{fragment(page, figures, brief=False)}</body></html>\n"
     )
 

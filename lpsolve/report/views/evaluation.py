@@ -1,5 +1,8 @@
 """A policy's worth, and where it leaves the data."""
 
+from functools import partial
+from typing import Any
+
 from lpsolve.evaluation import Evaluation
 from lpsolve.report.charts import bar_chart, coverage_map, value_chart
 from lpsolve.report.facts import model_facts, model_notes, model_title, return_name
@@ -7,6 +10,7 @@ from lpsolve.report.page import ROWS, Chart, Page, Table
 from lpsolve.text import bound, cell
 
 BARS = 10
+EXITS = "Where the policy leaves the data most"
 
 
 def describe(evaluation: Evaluation) -> Page:
@@ -38,13 +42,21 @@ def leaving_fact(evaluation: Evaluation) -> tuple[str, str]:
 
 
 def exits(evaluation: Evaluation) -> tuple[list[Table], list[Chart]]:
-    places = evaluation.exits()
-    if not places:
+    rows = [(at.state, at.action, f"{at.chance:.4g}") for at in evaluation.exits()]
+    if not rows:
         return [], []
-    title = "Where the policy leaves the data most"
-    unit = "chance" if evaluation.mdp.discount == 1 else "discounted chance"
-    table = Table(
-        title, ["state", "action", unit], [(at.state, at.action, f"{at.chance:.4g}") for at in places], terminal_rows=5
-    )
-    names = [str(at.state) if at.action is None else f"{at.state}: {at.action}" for at in places[:BARS]]
-    return [table], [bar_chart(title, names, [at.chance for at in places[:BARS]], unit)]
+    table = Table(EXITS, ["state", "action", _unit(evaluation)], rows, terminal_rows=5)
+    return [table], [Chart(EXITS, partial(draw_exits, evaluation))]
+
+
+def draw_exits(evaluation: Evaluation, ax: Any) -> None:
+    if not (places := evaluation.exits(BARS)):
+        ax.text(0.5, 0.5, "From the start, it never does.", ha="center")
+        ax.set_axis_off()
+        return
+    names = [str(at.state) if at.action is None else f"{at.state}: {at.action}" for at in places]
+    bar_chart(EXITS, names, [at.chance for at in places], _unit(evaluation)).draw(ax)
+
+
+def _unit(evaluation: Evaluation) -> str:
+    return "chance" if evaluation.mdp.discount == 1 else "discounted chance"

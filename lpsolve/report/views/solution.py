@@ -2,11 +2,15 @@
 
 import numpy as np
 
+from lpsolve.evaluation import evaluate_policy
 from lpsolve.labels import labels_at
+from lpsolve.report.charts import coverage_map, policy_chart, value_chart
 from lpsolve.report.facts import model_facts, model_notes, model_title, return_name
-from lpsolve.report.page import ROWS, Page, Table
+from lpsolve.report.page import ROWS, Chart, Page, Table
+from lpsolve.report.views.evaluation import EXITS, draw_exits
 from lpsolve.solution import Solution
 from lpsolve.text import bound, cell
+from lpsolve.truncation import STOP
 
 METHOD_NAMES = {
     "lp": "the LP through Clarabel, polished",
@@ -19,12 +23,10 @@ METHOD_NAMES = {
 def describe(solution: Solution) -> Page:
     mdp, certificate, check = solution.mdp, solution.certificate, solution.check
     normalized = "" if mdp.discount == 1 else f"  (normalised J~ = {cell(solution.normalized_return)})"
+    error, loss = bound(certificate.value_error), bound(certificate.policy_loss)
     facts = [
         (return_name(mdp), cell(solution.expected_return) + normalized),
-        (
-            "Certificate",
-            f"values within {bound(certificate.value_error)}, policy within {bound(certificate.policy_loss)} of optimal",
-        ),
+        ("Certificate", f"values within {error}, policy within {loss} of optimal"),
     ]
     if check:
         facts.append(
@@ -36,7 +38,15 @@ def describe(solution: Solution) -> Page:
     elif solution.method != "vi":
         facts.append(("Check", "not compared with value iteration, which would be slow; --check does"))
     facts += [("Method", f"{solution.method}: {METHOD_NAMES[solution.method]}"), *model_facts(mdp)]
-    return Page(model_title(mdp), facts, [policy_table(solution)], notes=model_notes(mdp))
+    return Page(model_title(mdp), facts, [policy_table(solution)], solution_charts(solution), model_notes(mdp))
+
+
+def solution_charts(solution: Solution) -> list[Chart]:
+    mdp, pairs = solution.mdp, solution.pairs
+    charts = [value_chart(mdp, solution.values.astype(float), pairs), coverage_map(mdp), policy_chart(mdp, pairs)]
+    if ((solution.rows == STOP) & ~mdp.terminal).any():
+        charts.append(Chart(EXITS, lambda ax: draw_exits(evaluate_policy(mdp, solution.policy), ax)))
+    return charts
 
 
 def policy_table(solution: Solution) -> Table:
