@@ -17,7 +17,7 @@ def command(
         ),
     ] = None,
     test_bound: Annotated[
-        float | None, Option(metavar="B", help="Bounds the discriminators. Default: 1/(1-g), for rewards up to 1.")
+        float | None, Option(metavar="B", help="Bounds the discriminators. Default: the largest reward over 1-g.")
     ] = None,
     regularizer: Annotated[Literal["paper", "poster"], Option(help="K's weight: (1-g)^2 or 1-g.")] = "paper",
     discount: options.Discount = None,

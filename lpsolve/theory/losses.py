@@ -110,16 +110,16 @@ def saddle_loss_at(setting: Setting, x: Floats, features: Sparse | None = None) 
 
 def mismatch(setting: Setting, theta: Theta, tests: Sparse | None = None) -> float:
     """L_PX / B = |Xi'(x - mu_S u)|_1. Test features have no row for a pair that a log lacks: it counts in full."""
-    mass = setting.mu_state * np.maximum(theta.w, setting.rate)
+    mass = _state_mass(setting, theta.w)
     difference = theta.x - mass[setting.mdp.pair_state] * theta.policy.probability
     unlisted = mass @ theta.policy.unlisted.sum(axis=1)
     return float(np.abs(difference if tests is None else tests.T @ difference).sum() + unlisted)
 
 
 def chosen_test_bound(setting: Setting, stated: float | None) -> float:
-    """B: by default 1/(1-g), or more where rewards outside [0, 1] need that to cover max|q* - v*|."""
+    """B: by default 1/(1-g) in units of the largest reward, which is enough to cover max|q* - v*|."""
     if stated is None:
-        return max(1 / setting.rate, setting.highest - float(setting.reward.min(initial=0.0)))
+        return setting.highest - float(setting.reward.min(initial=0.0))
     if not (bound := as_number(stated, "the test bound")) > 0:
         raise InputError(f"the test bound is {stated}. Give a positive number, or leave it out.")
     return bound
@@ -134,21 +134,21 @@ def theorem_bound(setting: Setting, theta: Theta, evaluation: Evaluation, test_b
     gaps = setting.matrix @ heights - setting.reward
     if test_bound < largest(gaps) - 2 * evaluation.optimal_error:
         return None
-    x = np.where(setting.mdp.mu > 0, theta.x, 0.0)
-    terms = saddle_loss_at(setting, x), primal_objective(setting, heights)
-    extraction = test_bound * mismatch(setting, Theta(_with_exits(setting, x), theta.w, theta.policy))
-    rounding = 64 * EPS * (abs(terms[0]) + terms[1] + largest(heights) * x.sum())
+    terms = saddle_loss_at(setting, theta.x), primal_objective(setting, heights)
+    extraction = test_bound * mismatch(setting, theta)
+    rounding = 64 * EPS * (abs(terms[0]) + terms[1] + largest(heights) * theta.x.sum())
     excess = max(sum(terms), 0.0) + extraction + rounding
     return state_coefficient(evaluation) * excess / setting.rate**2 + evaluation.value_error + evaluation.optimal_error
 
 
-def _with_exits(setting: Setting, x: Floats) -> Floats:
-    """Add the flow that leaves the data for a stated floor: the multiplier of h >= lowest."""
-    leaving = setting.c * setting.mu_bar * setting.lowest - setting.surplus(x)
-    return x + setting.exits @ np.maximum(leaving, 0.0)
-
-
 def _theta(setting: Setting, f: ArrayLike, w: ArrayLike, policy: Any) -> Theta:
+    """f has no entry for an exit, so the policy may take one with whatever flow K lets leave at no cost."""
     mdp = setting.mdp
-    x = _with_exits(setting, mdp.mu * finite(f, "f", mdp.n_pairs))
-    return Theta(x, finite(w, "w", mdp.n_states), on_pairs(mdp, policy))
+    x, weight, choices = mdp.mu * finite(f, "f", mdp.n_pairs), finite(w, "w", mdp.n_states), on_pairs(mdp, policy)
+    free = np.maximum(setting.c * setting.mu_bar * setting.lowest - setting.surplus(x), 0.0)
+    wanted = _state_mass(setting, weight)[mdp.pair_state] * choices.probability
+    return Theta(x + np.minimum(setting.exits @ free, wanted), weight, choices)
+
+
+def _state_mass(setting: Setting, w: Floats) -> Floats:
+    return setting.mu_state * np.maximum(w, setting.rate)

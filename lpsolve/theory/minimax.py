@@ -98,16 +98,15 @@ def wmrl(
     if not isinstance(features, Features | None):
         raise InputError("features must be a `Features`, such as Features(value=Phi) or aggregation(mdp, groups).")
     classes, bound = (features or Features()).checked(mdp), losses.chosen_test_bound(setting, test_bound)
-    theta, minimum = fit(setting, classes, bound)
-    x = np.where(mdp.mu > 0, theta.x, 0.0)
+    theta, minimum = _fit(setting, classes, bound)
     evaluation = evaluate_policy(mdp, theta.policy)
     result = WMRL(
         evaluation=evaluation,
         tabular=classes.tabular,
         regularizer=regularizer,
-        f=density(x, mdp.mu),
+        f=density(theta.x, mdp.mu),
         w=theta.w,
-        saddle_loss=losses.saddle_loss_at(setting, x, classes.value),
+        saddle_loss=losses.saddle_loss_at(setting, theta.x, classes.value),
         extraction_loss=bound * losses.mismatch(setting, theta, classes.test),
         saddle_value=losses.primal_objective(setting, setting.heights(evaluation.optimal_values)),
         test_bound=bound,
@@ -117,15 +116,14 @@ def wmrl(
     return result
 
 
-def fit(setting: Setting, features: Features, test_bound: float) -> tuple[losses.Theta, float]:
+def _fit(setting: Setting, features: Features, test_bound: float) -> tuple[losses.Theta, float]:
     """The minimiser, and the minimum as Clarabel reports it."""
     from lpsolve.theory.programs import minimise_losses  # imports CVXPY
 
     mdp = setting.mdp
     if not mdp.mu.any():
         raise InputError("no pair has data, so there is nothing to learn from. Give some pair a positive weight.")
-    # The tabular minimiser has L_PX = 0 whatever B is, so B can be on the scale of the rewards.
-    x, u, minimum = minimise_losses(setting, features, setting.highest if features.tabular else test_bound)
+    x, u, minimum = minimise_losses(setting, features, test_bound)
     mass = setting.per_state(u)
     probability = setting.proportional(u * (u > NEGLIGIBLE * mass[mdp.pair_state]))
     policy = PairPolicy(probability, sparse.csr_array((mdp.n_states, len(mdp.actions))))

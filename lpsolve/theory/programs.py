@@ -15,7 +15,7 @@ from lpsolve.theory.features import Features
 from lpsolve.theory.setting import Setting, diagonal
 from lpsolve.types import Floats, Sparse
 
-TOLERANCES = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), 1e-11)
+TOLERANCES = (1e-11, 1e-8)  # the second is for a program on which Clarabel stalls short of the first
 
 
 def minimise_losses(setting: Setting, features: Features, test_bound: float) -> tuple[Floats, Floats, float]:
@@ -28,6 +28,9 @@ def minimise_losses(setting: Setting, features: Features, test_bound: float) -> 
     acting, live = np.flatnonzero(~mdp.terminal), np.flatnonzero(setting.mu_state)
     x, x_rules = _member(features.density, mdp.mu, mdp.mu > 0)
     u, u_rules = _member(features.policy, setting.mu_state[mdp.pair_state], setting.useful)
+    exits = setting.exits[:, setting.exits.sum(axis=0) > 0]
+    if exits.nnz:
+        x += exits @ cp.Variable(exits.shape[1], nonneg=True)
     z, below = cp.Variable(len(acting)), cp.Variable(len(acting), nonneg=True)
 
     source = setting.rate * setting.mu_state / unit
@@ -39,13 +42,12 @@ def minimise_losses(setting: Setting, features: Features, test_bound: float) -> 
         imbalance = _unit_columns(features.value[acting]).T @ (imbalance + above)
         saddle += cp.sum(above) / setting.rate
         x_rules.append(cp.sum(x) <= _most_flow(setting) / unit)
-    flow = x + setting.exits[:, acting] @ below
-    extraction = test_bound / scale * cp.norm1(flow - u if features.test is None else features.test.T @ (flow - u))
+    extraction = test_bound / scale * cp.norm1(x - u if features.test is None else features.test.T @ (x - u))
     clipping = setting.picks[:, live].T @ u >= source[live]
 
     problem = cp.Problem(cp.Minimize(saddle + extraction), [imbalance == 0, clipping, *x_rules, *u_rules])
     solve_program(problem, setting, "Add a constant column to the value and policy features.")
-    return unit * np.maximum(flow.value, 0.0), unit * np.maximum(u.value, 0.0), scale * unit * float(problem.value)
+    return unit * np.maximum(x.value, 0.0), unit * np.maximum(u.value, 0.0), scale * unit * float(problem.value)
 
 
 def best_linear_response(setting: Setting, x: Floats, features: Sparse) -> Floats:
@@ -64,9 +66,10 @@ def best_linear_response(setting: Setting, x: Floats, features: Sparse) -> Float
 
 def solve_program(problem: cp.Problem, setting: Setting, remedy: str | None = None) -> None:
     """Run Clarabel or raise. `remedy` is for a program that the user's classes can leave without a solution."""
-    status, _ = run_clarabel(problem, setting.truncation.model, **TOLERANCES)
-    if status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
-        return
+    for tol in TOLERANCES:
+        status, _ = run_clarabel(problem, setting.truncation.model, tol_gap_abs=tol, tol_gap_rel=tol, tol_feas=tol)
+        if status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
+            return
     if remedy and status in (cp.INFEASIBLE, cp.UNBOUNDED):
         raise NoSolutionError(f"the program is {status}: a function class has no admissible member. {remedy}")
     raise NotCertifiedError(f"Clarabel did not solve the program ({status}). Lower the discount, or use `solve`.")

@@ -10,8 +10,8 @@ from lpsolve.errors import InputError
 from lpsolve.lagrangian import data_weights, origin
 from lpsolve.library import checked_model
 from lpsolve.mdp import MDP
-from lpsolve.truncation import Truncation, truncate
-from lpsolve.types import Floats, Mask, Sparse
+from lpsolve.truncation import Truncation, largest, truncate
+from lpsolve.types import EPS, Floats, Mask, Sparse
 from lpsolve.validation import as_floats
 
 Regularizer: TypeAlias = Literal["paper", "poster"]
@@ -46,7 +46,7 @@ class Setting:
     @property
     def scale(self) -> float:
         """What takes the place of the paper's largest reward, 1."""
-        return max(float(self.reward[self.mdp.mu > 0].max(initial=0.0)), self.rate * self.lowest.max()) or 1.0
+        return max(largest(self.reward[self.mdp.mu > 0]), self.rate * largest(self.lowest)) or 1.0
 
     @property
     def highest(self) -> float:
@@ -61,7 +61,8 @@ class Setting:
     @property
     def exits(self) -> Sparse:
         """L x S: a pair by which a state with data can leave them, where a stated floor may make that pay."""
-        states = np.flatnonzero((self.lowest > 0) & (self.mu_state > 0))
+        losing = (self.reward[self.mdp.mu > 0] < 0).any()
+        states = np.flatnonzero(((self.lowest > 0) | losing) & (self.truncation.blank >= 0) & (self.mu_state > 0))
         return sparse.csr_array((np.ones(len(states)), (self.truncation.blank[states], states)), self.matrix.shape)
 
     @property
@@ -100,6 +101,8 @@ def setting_of(mdp: MDP, regularizer: Regularizer = "paper") -> Setting:
     flow = indicators(mdp.pair_state, mdp.n_states) - mdp.discount * diagonal(known) @ mdp.transitions
     matrix = sparse.csr_array(flow @ diagonal(acting))
     reward = np.where(known, mdp.sign * mdp.reward, stop[mdp.pair_state]) - base * matrix.sum(axis=1)
+    # The worst reward shifts to 0. Its rounding must not pass for the scale of a model whose rewards are all equal.
+    reward[np.abs(reward) <= truncation.model.roundings * EPS * abs(base)] = 0.0
     lowest = np.maximum(stop - base, 0.0) * acting
     c = (1 - mdp.discount) ** POWERS[regularizer]
     return Setting(truncation, base, matrix, reward, lowest, *data_weights(truncation), c)

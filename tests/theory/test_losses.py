@@ -74,8 +74,8 @@ def test_extraction_loss_is_the_inner_maximum(seed):
     mdp, mu = as_mdp(model), model.weight / model.weight.sum()
     f, w, policy = rng.random(mdp.n_pairs), rng.uniform(-0.2, 1, mdp.n_states), random_policy(rng, mdp)
     difference = mu[model.pairs] * f - ((mu.sum(axis=1) * np.maximum(w, 0.1))[:, None] * policy)[model.pairs]
-    tests = rng.normal(size=(mdp.n_pairs, 3))
-    assert theory.extraction_loss(mdp, f, w, policy) == pytest.approx(-linprog(-difference, bounds=(-10, 10)).fun)
+    tests, top = rng.normal(size=(mdp.n_pairs, 3)), model.R[mu > 0].max() / (1 - model.discount)
+    assert theory.extraction_loss(mdp, f, w, policy) == pytest.approx(-linprog(-difference, bounds=(-top, top)).fun)
     linear = theory.extraction_loss(mdp, f, w, policy, tests, test_bound=2)
     assert linear == pytest.approx(-linprog(-difference @ tests, bounds=(-2, 2)).fun)
 

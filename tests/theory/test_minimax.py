@@ -28,6 +28,23 @@ def test_badly_scaled_models(trouble):
     assert theory.wmrl(as_mdp(model)).expected_return == pytest.approx(model.start @ np.array(values, float), rel=1e-8)
 
 
+@pytest.mark.parametrize("reward", [-0.7, 0.0, 0.7])
+def test_equal_rewards(reward):
+    mdp = examples.garnet(8, 2, 3, discount=0.93).replace(reward=np.full(16, reward))
+    assert theory.wmrl(mdp).expected_return == pytest.approx(reward / 0.07)
+
+
+def test_leaving_the_data_beats_a_pair_below_the_stated_floor():
+    mdp = lpsolve.MDP.from_pairs([0, 0], [0, 1], [-1, 0], [[1.0], [1.0]], 0.9, data=[1, 0], floor=-2)
+    assert theory.wmrl(mdp).policy == [1]
+
+
+def test_features_do_not_depend_on_the_unit_of_reward():
+    large, small = (as_mdp(random_model(5, scale=scale)) for scale in (1e-4, 1e-8))
+    groups = theory.aggregation(large, np.arange(6) // 2)
+    assert theory.wmrl(small, groups).saddle_loss == pytest.approx(1e-4 * theory.wmrl(large, groups).saddle_loss, 1e-3)
+
+
 def test_the_posters_regulariser_changes_only_f():
     mdp = as_mdp(random_model(1))
     paper, poster = theory.wmrl(mdp), theory.wmrl(mdp, regularizer="poster")
@@ -63,7 +80,7 @@ def test_a_group_shares_its_policy():
 
 
 def test_a_wrong_answer_from_the_solver_is_refused(monkeypatch):
-    monkeypatch.setattr(programs, "TOLERANCES", dict.fromkeys(programs.TOLERANCES, 0.3))
+    monkeypatch.setattr(programs, "TOLERANCES", [0.3])
     with pytest.raises(lpsolve.NotCertifiedError, match="only to"):
         theory.wmrl(as_mdp(random_model(1)))
 
