@@ -11,7 +11,7 @@ def command(
     source: Annotated[str, Argument(metavar="MODEL", help="A model, or a folder of models.", show_default=False)],
     answer: Annotated[
         Path | None,
-        Argument(metavar="[ANSWER]", help="Its values, policy or both. For a folder: MODEL/answers by default."),
+        Argument(metavar="ANSWER", help="Its values, policy or both. For a folder: MODEL/answers by default."),
     ] = None,
     tol: Annotated[
         float | None, Option(metavar="T", help="The error allowed. Default: a millionth of the largest value.")

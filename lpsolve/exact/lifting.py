@@ -67,7 +67,7 @@ def solve(matrix: Matrix, rhs: Sequence[fmpz]) -> Vector:
     # Most answers are far shorter than the bound, and an early try costs little.
     for length in sorted({enough // 64 + 1, enough // 16 + 1, enough // 4 + 1, enough}):
         while len(words) < length:
-            words.append(places @ list(islice(stream, PACKED)))
+            words.append(np.dot(places, list(islice(stream, PACKED))))
         residues = (fmpz_poly(column.tolist())(base) for column in np.array(words).T)
         x = _reconstruct(residues, base**length, fmpz(1) << bits)
         if x is not None and matrix.times(x.numerators) == [entry * x.denominator for entry in rhs]:

@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, replace
 from itertools import count
+from operator import itemgetter
 
 import numpy as np
 from flint import fmpz
@@ -13,9 +14,9 @@ from lpsolve.exact import lifting
 from lpsolve.exact.model import RationalModel, chain_matrix
 from lpsolve.exact.rationals import Vector
 from lpsolve.truncation import STOP
-from lpsolve.types import Ints
+from lpsolve.types import Ints, Mask
 
-LOOKAHEAD = 16  # backups per state between two linear solves, on average
+LOOKAHEAD = 16  # the most backups between two linear solves, per state
 
 
 class EndlessError(Exception):
@@ -44,52 +45,58 @@ def optimal_vertex(model: RationalModel, guess: Ints) -> Vertex:
         progress(f"solving exactly, round {round_number}")
         rows = model.chain(policy)
         values = lifting.solve(chain_matrix(rows), [fmpz(row.reward) for row in rows])
-        if (improved := _improved(model, policy, values)) is None:
+        ties, gains = compare_choices(model, values)
+        if not gains.any():
             break
-        policy = improved
+        policy = _improved(model, policy, values, gains)
         if model.outline.discount == 1:
             _refuse_gain(model, policy)
-    ties = best_choices(model, values)
     if model.outline.discount == 1:
         _refuse_balanced_cycle(model, ties)
     return Vertex(values, np.array([choices[0] for choices in ties], np.int32))
 
 
-def best_choices(model: RationalModel, values: Vector) -> list[list[int]]:
-    """Per state, the choices whose q equals its value."""
+def compare_choices(model: RationalModel, values: Vector) -> tuple[list[list[int]], Mask]:
+    """Per state, the choices whose q equals its value, and whether any q is higher."""
+    ties, gains = [list[int]() for _ in values.numerators], np.zeros(len(values.numerators), bool)
+    for state, value in enumerate(values.numerators):
+        for choice in model.choices(state):
+            row = model.row(state, choice)
+            advantage = row.backup(values.numerators, values.denominator) - row.scale * value
+            gains[state] |= advantage > 0
+            if advantage == 0:
+                ties[state].append(choice)
+    return ties, gains
 
-    def ties(state: int, choice: int) -> bool:
-        row = model.row(state, choice)
-        return row.backup(values.numerators, values.denominator) == row.scale * values.numerators[state]
 
-    return [[c for c in model.choices(state) if ties(state, c)] for state in range(model.outline.n_states)]
+def _improved(model: RationalModel, policy: Ints, values: Vector, gains: Mask) -> Ints:
+    """A strictly better policy than the one that has these values.
 
-
-def _improved(model: RationalModel, policy: Ints, values: Vector) -> Ints | None:
-    """A strictly better policy than the one that has these values; None if no single choice gains.
-
-    A gain is passed on to the state's predecessors at once, or a chain would take one linear solve per state.
-    Backups round down, so they stay below the new policy's values; the extra bits keep that from hiding a gain.
+    A state passes its first gain, and any that changes its choice, on to its predecessors at once; otherwise a
+    chain would take one linear solve per state. Backups round down, so they stay below the new policy's
+    values, and the extra bits keep that from hiding a gain.
     """
-    n_states = len(policy)
-    options = [[(choice, model.row(state, choice)) for choice in model.choices(state)] for state in range(n_states)]
+    options = [[(choice, model.row(state, choice)) for choice in model.choices(state)] for state in range(len(policy))]
     extra_bits = sum(max(row.scale for _, row in rows).bit_length() for rows in options)
     heights, denominator = [n << extra_bits for n in values.numerators], values.denominator << extra_bits
     entering = graph.state_graph(model.outline).tocsc()
-    policy, queue, waiting, gained = policy.copy(), deque(range(n_states)), np.ones(n_states, bool), False
-    for _ in range(LOOKAHEAD * n_states):
+    policy, queue, waiting, risen = policy.copy(), deque(np.flatnonzero(gains).tolist()), gains.copy(), set()
+    for _ in range(LOOKAHEAD * len(policy)):
         if not queue:
             break
         state = queue.popleft()
-        waiting[state], before = False, heights[state]
-        for choice, row in options[state]:
-            if (height := row.backup(heights, denominator) // row.scale) > heights[state]:
-                heights[state], policy[state], gained = height, choice, True
-        if heights[state] > before:
+        waiting[state] = False
+        backups = ((row.backup(heights, denominator) // row.scale, choice) for choice, row in options[state])
+        height, choice = max(backups, key=itemgetter(0))
+        if height <= heights[state]:
+            continue
+        if state not in risen or choice != policy[state]:
             sources = np.unique(entering.indices[entering.indptr[state] : entering.indptr[state + 1]])
             queue.extend(sources[~waiting[sources]].tolist())
             waiting[sources] = True
-    return policy if gained else None
+        heights[state], policy[state] = height, choice
+        risen.add(state)
+    return policy
 
 
 def _refuse_gain(model: RationalModel, improved: Ints) -> None:

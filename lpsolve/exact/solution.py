@@ -12,12 +12,12 @@ from flint import fmpq
 from lpsolve import graph
 from lpsolve.exact import lifting
 from lpsolve.exact.model import RationalModel, Row, chain_matrix, distribution, exact_floor, written
-from lpsolve.exact.pivoting import best_choices
+from lpsolve.exact.pivoting import compare_choices
 from lpsolve.exact.rationals import Vector, fraction, fractions, nearest_float
 from lpsolve.lagrangian import origin
 from lpsolve.solution import Solution
 from lpsolve.truncation import STOP
-from lpsolve.types import Label
+from lpsolve.types import Floats, Label
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +47,11 @@ class ExactSolution(Solution):
         return fraction(self._rate * self._return) if self._rate else None
 
     @cached_property
+    def rounded_values(self) -> Floats:
+        """The nearest floats; NaN past 1e308."""
+        return np.array([nearest_float(value) for value in self.values], dtype=float)
+
+    @cached_property
     def optimal_actions(self) -> list[list[Label]]:
         """Per state, every action whose q equals the value; those with data first.
 
@@ -55,7 +60,7 @@ class ExactSolution(Solution):
         mdp = self.mdp
         pairs = np.arange(mdp.n_pairs)[self.truncation.selection]
         actions = []
-        for state, choices in enumerate(best_choices(self.model, self.optimum)):
+        for state, choices in enumerate(compare_choices(self.model, self.optimum)[0]):
             best = mdp.pair_action[pairs[[choice for choice in choices if choice != STOP]]].tolist()
             if STOP in choices and self.truncation.blank[state] >= 0:
                 best += mdp.pair_action[(mdp.pair_state == state) & ~mdp.has_data].tolist()
@@ -157,8 +162,7 @@ class ExactSolution(Solution):
         )
 
     def columns(self) -> dict[str, np.ndarray]:
-        rounded = np.array([nearest_float(value) for value in self.values], dtype=float)
-        return super().columns() | {"value": np.array(self._texts, dtype=object), "rounded": rounded}
+        return super().columns() | {"value": np.array(self._texts, dtype=object), "rounded": self.rounded_values}
 
     @cached_property
     def _texts(self) -> list[str]:

@@ -83,6 +83,6 @@ def _against_value_iteration(solution: ExactSolution, check: bool | float | None
     mdp = solution.mdp
     if check is None:
         check = CHEAP_SECONDS if mdp.n_states <= SMALL_STATES else False
-    values = mdp.sign * solution.values.astype(float)
+    values = mdp.sign * solution.rounded_values
     rounded = Optimum(values, solution.rows, replace(solution.certificate, value_error=EPS * largest(values)))
     return compare(reduce(solution.truncation.model, mdp.states), rounded, None, check)

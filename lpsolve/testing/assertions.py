@@ -76,7 +76,9 @@ def _require_primal(verification: Verification, v: np.ndarray, regularized: bool
 
 
 def _line(place: dict[str, Any]) -> str:
-    if "policy_loss" in place:
+    if "policy_loss" in place and place["action"] == place["optimal_action"]:
+        fact = f"takes {place['action']!r}, which is optimal, but loses {place['policy_loss']:.6g} later"
+    elif "policy_loss" in place:
         fact = f"takes {place['action']!r} and loses {place['policy_loss']:.6g}; {place['optimal_action']!r} is optimal"
     elif "duality_gap" in place:
         fact = f"f adds {place['duality_gap']:.6g} to the gap"

@@ -22,7 +22,7 @@ from lpsolve.verification.given import labelled_values, state_values
 
 VALUE_NAMES = ("value", "values", "v")
 CS747_PRECISION = 1e-6  # six decimals
-_CS747_LINE = re.compile(r"\s*([-+]?\d+\.?\d*(?:[eE][-+]?\d+)?)\s+(\d{1,18})\s*", re.ASCII)
+_CS747_LINE = re.compile(r"\s*([-+]?\d+\.?\d*(?:[eE][-+]?\d+)?)\s+(-1|\d{1,18})\s*", re.ASCII)
 _RATIO = re.compile(r"\s*([-+]?\d+)\s*/\s*(0*[1-9]\d*)\s*", re.ASCII)
 
 
@@ -75,12 +75,14 @@ def _from_cs747(path: Path, mdp: MDP) -> tuple[Floats, PolicyRows]:
     values, actions = [], []
     for number, line in enumerate(text_lines(path), 1):
         if match := _CS747_LINE.fullmatch(line):
-            values.append(float(match[1]))
-            actions.append(int(match[2]))
+            values.append(match[1])
+            actions.append(None if match[2] == "-1" else int(match[2]))
         elif line.strip():
             raise InputError(f"line {number}: expected a value and an action, as in '0.125000 3'.")
     if len(values) != mdp.n_states:
         raise InputError(f"it has {len(values):,} lines for {mdp.n_states:,} states. Give one line per state.")
+    if set(values) == set(map(str, mdp.states)):
+        raise InputError("the first column could be states or values. Add the header state,action, or write decimals.")
     labels = labels_at(mdp.states)
     labels = labels if labels.dtype == object else np.sort(labels)
     return labelled_values(mdp, labels, values), PolicyRows(labels, actions)

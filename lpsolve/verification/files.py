@@ -1,11 +1,13 @@
 """Verify an answer file against its model, or a folder of models against their stored answers."""
 
 from dataclasses import replace
+from os.path import isdir  # Path's raises for a name that is too long
 from pathlib import Path
 from typing import Any
 
 from lpsolve import formats
 from lpsolve.errors import Error, InputError, notice, progress
+from lpsolve.formats.loader import blaming
 from lpsolve.formats.sources import kind_of
 from lpsolve.verification.answers import AnswerFile
 from lpsolve.verification.bounds import certify
@@ -19,7 +21,7 @@ def verify(
     source: str | Path, answer: str | Path | None = None, *, tol: float | None = None, **load_options: Any
 ) -> Verification | FolderVerification:
     """What `lpsolve verify` does. Other keywords are those of `lpsolve.load`, and apply to every model."""
-    if _is_folder(source):
+    if isdir(source):  # noqa: PTH112
         verifications = {}
         for model, stored in answered_models(Path(source), answer):
             progress(f"verifying {model.name}")
@@ -32,7 +34,7 @@ def verify(
 
 def inputs_of(source: str | Path, answer: str | Path | None) -> list[str | Path | None]:
     """The files that `verify` would read."""
-    if _is_folder(source):
+    if isdir(source):  # noqa: PTH112
         return [path for pair in answered_models(Path(source), answer) for path in pair]
     return [source, answer]
 
@@ -52,13 +54,6 @@ def answered_models(folder: Path, answers: str | Path | None = None) -> list[tup
     if orphans := [answer for stem, answer in stored.items() if stem not in models]:
         raise InputError(f"{orphans[0]} has no model of the same name in {folder}. Restore the model, or remove it.")
     return [(model, stored[stem]) for stem, model in models.items()]
-
-
-def _is_folder(source: str | Path) -> bool:
-    try:
-        return Path(source).is_dir()
-    except OSError:  # the loader says what is wrong with the name
-        return False
 
 
 def _stem(path: Path) -> str:
@@ -91,4 +86,5 @@ def _verify_file(source: str | Path, path: Path, tol: float | None, load_options
 
 def _is_table(source: str | Path) -> bool:
     """A table holds no discount, so the answer's is the one meant."""
-    return Path(source).is_file() and kind_of(source) == "table"
+    with blaming(source):
+        return kind_of(source) == "table"

@@ -202,7 +202,7 @@ def test_a_chain_that_underflows_takes_few_solves_and_prints(caplog):
     assert len(text) > sys.get_int_max_str_digits()
     assert solution.to_dict()["values"][0] == solution.columns()["value"][0] == text
     assert text[2:] in repr(solution.values[0])
-    assert report.describe(solution).tables[0].rows[0][2] == "1 digits / 5,981 digits"
+    assert report.describe(solution).tables[0].rows[0][2] == "1 digit / 5,981 digits"
 
 
 def test_json_has_the_keys_of_a_solution(cases):

@@ -106,3 +106,19 @@ def test_a_tolerance_below_rounding_is_not_blamed_on_the_answer(cases):
 def test_a_malformed_answer_is_refused(answer, message):
     with pytest.raises(lpsolve.InputError, match=message):
         certify(MDP.from_pairs([0, 1], [0, 0], [1, 1], np.eye(2), 0.5), **answer)
+
+
+def test_bounds_hold_and_are_tight_at_discount_one():
+    endless = 0
+    for seed in range(40):
+        model = oracle.random_model(seed, states=4, actions=2, discount=1.0, ending=0.4)
+        rng = np.random.default_rng(seed)
+        model = replace(model, R=rng.choice([-2.0, -1.0, 0.0, 0.0], model.R.shape), floor=-5.0)
+        if not np.isfinite(best := oracle.best_totals(model)).all():
+            continue
+        chosen = [options[rng.integers(len(options))] for options in map(model.choices, range(4))]
+        loss = (best - oracle.total_rewards(chosen)).max()
+        result = certify(as_mdp(model), best + 0.5, [action for action, _, _ in chosen])
+        assert [result.value_error, result.policy_loss] == pytest.approx([0.5, loss], abs=1e-8)
+        endless += np.isinf(loss)
+    assert endless

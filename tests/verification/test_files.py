@@ -102,6 +102,11 @@ def test_published_cs747_solutions(cli, public_data, name):
         assert cli("verify", model, model.with_name(f"{prefix}-{name}.txt")).status == 4
 
 
+def test_a_first_column_of_states_is_not_taken_for_values(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("".join(f"{state} 0\n" for state in range(5)))
+    assert "states or values" in cli("verify", PROBLEMS / "gamblers_ruin.json", tmp_path / "a.txt").err
+
+
 def test_a_changed_model_fails_its_folder(cli, folder):
     (folder / "tie.json").write_text(TIE.read_text().replace("0.4", "0.5"))
     run = cli("verify", folder, "--output", folder / "verdicts.csv")

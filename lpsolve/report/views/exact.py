@@ -1,13 +1,15 @@
 """An exact solution: fractions, and every optimal action."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 from lpsolve.exact.rationals import nearest_float
 from lpsolve.exact.solution import ExactSolution
+from lpsolve.report.charts import value_chart
 from lpsolve.report.facts import model_facts, model_notes, model_title, return_name
 from lpsolve.report.page import ROWS, Page, Table
-from lpsolve.report.views.solution import METHOD_NAMES
-from lpsolve.text import bound, cell
+from lpsolve.report.views.solution import METHOD_NAMES, policy_table
+from lpsolve.text import bound, cell, counted
 
 LONGEST = 45  # characters of a fraction that still fit in a table
 
@@ -24,13 +26,6 @@ def describe(solution: ExactSolution) -> Page:
         facts.append(("Check", f"{difference} (its own bound: {bound(check.error_bound)})"))
     facts += [("First guess", f"{solution.method}: {METHOD_NAMES[solution.method]}"), *model_facts(mdp)]
 
-    rows = [
-        (state, action, _spelt(value), nearest_float(value), ", ".join(str(tie) for tie in best if tie != action))
-        for state, action, value, best in zip(
-            mdp.states[:ROWS], solution.policy.tolist(), solution.values, solution.optimal_actions, strict=False
-        )
-    ]
-    table = Table("Policy", ["state", "action", "value", "rounded", "ties with"], rows, mdp.n_states)
     notes = model_notes(mdp)
     if any(len(str(value)) > LONGEST for value in (total, *solution.values[:ROWS])):
         notes.append("--json and --output give the fractions in full.")
@@ -38,11 +33,21 @@ def describe(solution: ExactSolution) -> Page:
         notes.append(
             "At discount 1, tied actions may form a loop that never collects the value. The policy shown collects it."
         )
-    return Page(model_title(mdp), facts, [table], notes=notes)
+    charts = [value_chart(mdp, solution.rounded_values, solution.pairs)]
+    return Page(model_title(mdp), facts, [_policy_table(solution)], charts, notes)
+
+
+def _policy_table(solution: ExactSolution) -> Table:
+    table, rows = policy_table(solution), []
+    for (state, action, value, remark), best in zip(table.rows, solution.optimal_actions, strict=False):
+        others = ", ".join(str(tie) for tie in best if tie != action)
+        remarks = filter(None, [remark, others and f"ties with {others}"])
+        rows.append((state, action, _spelt(value), nearest_float(value), "; ".join(remarks)))
+    return replace(table, header=["state", "action", "value", "rounded", ""], rows=rows)
 
 
 def _spelt(number: Fraction) -> str:
     text = str(number)
     if len(text) <= LONGEST:
         return text
-    return " / ".join(f"{len(part.lstrip('-')):,} digits" for part in text.split("/"))
+    return " / ".join(counted(len(part.lstrip("-")), "digit") for part in text.split("/"))
