@@ -35,6 +35,15 @@ class Arrays:
         reward = np.where(blank, rate, np.append(self.reward, 0))
         return Arrays(np.append(self.state, self.size), np.append(self.action, 0), reward, moves, self.discount)
 
+    def error_bound(self, values):
+        """|Bv - v| / (1 - g), in SciPy alone: the one yardstick for every solver's answer."""
+        model, values = self.truncated(), np.asarray(values, float)
+        if len(values) < model.size:
+            values = np.append(values, model.reward[-1] / (1 - self.discount))
+        q = model.reward + self.discount * (model.transitions @ values)
+        best = np.maximum.reduceat(q, np.searchsorted(model.state, np.arange(model.size)))
+        return float(np.abs(best - values).max() / (1 - self.discount))
+
 
 def of(mdp):
     return Arrays(mdp.pair_state, mdp.pair_action, mdp.reward, mdp.transitions, mdp.discount, mdp.data)

@@ -95,7 +95,7 @@ class Truncation:
 
 def largest(values: Floats) -> float:
     """The largest magnitude, or NaN if there is one."""
-    return float(np.maximum(values.max(initial=0.0), -values.min(initial=0.0)))
+    return float(np.maximum(values.max(initial=0.0), -values.min(initial=0.0))) + 0.0
 
 
 def offsets_of(row_state: Ints, n_states: int) -> Ints:
