@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from flint import fmpq
 
-from lpsolve.api import CHEAP_SECONDS, SMALL_STATES, compare, solve_mdp
+from lpsolve.api import compare, solve_mdp
 from lpsolve.bellman import greedy
 from lpsolve.certificate import Certificate
 from lpsolve.errors import NoSolutionError, NotCertifiedError
@@ -81,8 +81,6 @@ def _reduced_policy(reduction: Reduction, policy: Ints) -> Ints:
 
 def _against_value_iteration(solution: ExactSolution, check: bool | float | None) -> Check | None:
     mdp = solution.mdp
-    if check is None:
-        check = CHEAP_SECONDS if mdp.n_states <= SMALL_STATES else False
     values = mdp.sign * solution.rounded_values
     rounded = Optimum(values, solution.rows, replace(solution.certificate, value_error=EPS * largest(values)))
     return compare(reduce(solution.truncation.model, mdp.states), rounded, None, check)
