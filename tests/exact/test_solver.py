@@ -223,3 +223,12 @@ def test_a_missing_extra_is_named(monkeypatch, cases):
     monkeypatch.setitem(sys.modules, "flint", None)
     with pytest.raises(lpsolve.Error, match="pip install python-flint"):
         solve_exact(lpsolve.load(cases / "slow_loop.json"))
+
+
+def test_a_total_past_the_largest_float_is_reported():
+    states = np.arange(20)
+    moves = np.eye(20, 21, 1) * 1e-17 + np.eye(1, 21)
+    solution = solve_exact(MDP.from_pairs(states, 0 * states, np.ones(20), moves, 1, terminal=[20]))
+    assert solution.values[0] == sum((10**17 + 1) ** power for power in range(1, 21))
+    assert solution.to_dict()["expected_return"] is None
+    assert report.describe(solution).tables[0].rows[0][2:4] == ("341 digits", None)

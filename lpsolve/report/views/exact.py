@@ -3,12 +3,13 @@
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
+
 from lpsolve.exact.rationals import nearest_float
 from lpsolve.exact.solution import ExactSolution
-from lpsolve.report.charts import value_chart
 from lpsolve.report.facts import model_facts, model_notes, model_title, return_name
 from lpsolve.report.page import ROWS, Page, Table
-from lpsolve.report.views.solution import METHOD_NAMES, policy_table
+from lpsolve.report.views.solution import METHOD_NAMES, policy_table, solution_charts
 from lpsolve.text import bound, cell, counted
 
 LONGEST = 45  # characters of a fraction that still fit in a table
@@ -33,7 +34,7 @@ def describe(solution: ExactSolution) -> Page:
         notes.append(
             "At discount 1, tied actions may form a loop that never collects the value. The policy shown collects it."
         )
-    charts = [value_chart(mdp, solution.rounded_values, solution.pairs)]
+    charts = [] if np.isnan(solution.rounded_values).any() else solution_charts(solution)
     return Page(model_title(mdp), facts, [_policy_table(solution)], charts, notes)
 
 
