@@ -28,7 +28,7 @@ def read(path: Path, discount: float | None = None) -> MDP:
     if "start" in settings:
         start = np.bincount(words.indices(settings["start"], n_states, "a state"), minlength=n_states)
     discount = _discount(words, settings, discount)
-    columns = [
+    columns: list[np.ndarray] = [
         words.indices(transitions + 1, n_states, "a state"),
         words.indices(transitions + 2, n_actions, "an action"),
         words.indices(transitions + 3, n_states, "a state"),

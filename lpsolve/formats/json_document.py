@@ -109,7 +109,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _syntax_message(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos :].lstrip()[:1]
-    if not error.doc.rstrip().endswith(("}", "]")) or not after:
+    if not before and after not in "/#":
+        remedy = "Remove whatever stands before the opening { and after the closing }"
+    elif not error.doc.rstrip().endswith(("}", "]")) or not after:
         remedy = "The file seems to be cut off: save or copy it again"
     elif after in "/#":
         remedy = "Remove the comment: JSON has none"

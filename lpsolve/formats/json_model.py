@@ -13,16 +13,17 @@ from lpsolve.assembly import from_outcomes, number_by_appearance, with_data
 from lpsolve.errors import InputError, notice
 from lpsolve.formats import gym
 from lpsolve.formats.json_document import Document, as_list, column, is_number, labels, records, shown
+from lpsolve.formats.json_labels import check_strays, collect, find
 from lpsolve.formats.json_writer import FLAGS, TRANSITION_KEYS, VERSION, write
 from lpsolve.formats.model_text import chosen_discount, suggestion
-from lpsolve.labels import name_some, positions
+from lpsolve.limits import MAX_MAGNITUDE
 from lpsolve.mdp import MDP
-from lpsolve.types import ENDED, Floats, Ints, Label, Labels
+from lpsolve.types import Floats, Ints, Label, Labels, sum_by
 
 __all__ = ["read", "write"]
 
 KEYS = ("version", "name", "discount", "floor", *FLAGS, "states", "actions", "coordinates", "start", "terminal",
-        "transitions", "data")  # fmt: skip
+        "seen_rewards", "transitions", "data")  # fmt: skip
 TRANSITION = '{"state": "a", "action": "go", "next_state": "b", "probability": 1, "reward": 0}'
 DATUM = '{"state": "a", "action": "go", "weight": 1}'
 
@@ -50,10 +51,10 @@ def read(path: Path, discount: float | None = None) -> MDP:
         data = _data(document, root.get("data"))
     with document.inside("terminal"):
         terminal = labels(as_list(_optional(root, "terminal", []), '["done"]'), "a terminal state")
-    states = _listed(document, "states", [rows.state, rows.next_state], [data.state, terminal])
-    actions = _listed(document, "actions", [rows.action], [data.action])
+    states = collect(document, "states", [rows.state, rows.next_state], [data.state, terminal])
+    actions = collect(document, "actions", [rows.action], [data.action])
     with document.inside("terminal"):
-        fields["terminal"] = np.bincount(_find(states, terminal, "state"), minlength=len(states)) > 0
+        fields["terminal"] = np.bincount(find(states, terminal, "state"), minlength=len(states)) > 0
     with document.inside("start"):
         fields["start"] = _start(document, states)
     with document.inside("coordinates"):
@@ -62,11 +63,11 @@ def read(path: Path, discount: float | None = None) -> MDP:
     with document.inside("transitions"):
         mdp = _assemble(rows, states, actions, root.get("data") is not None, fields)
     if root.get("states") is None:
-        _check_strays(mdp)
+        check_strays(mdp)
     if root.get("data") is None:
         return mdp
     with document.inside("data"):
-        state, action = _find(states, data.state, "state"), _find(actions, data.action, "action")
+        state, action = find(states, data.state, "state"), find(actions, data.action, "action")
         return with_data(mdp, state, action, data.numbers["weight"])
 
 
@@ -102,6 +103,11 @@ def _settings(document: Document, discount: float | None) -> dict[str, Any]:
         if not isinstance(fields[key], bool):
             with document.inside(key):
                 raise InputError(f"this is {shown(fields[key])}. Give true or false, without quotes.")
+    with document.inside("seen_rewards"):
+        seen = document.numbers(as_list(_optional(document.root, "seen_rewards", [0, 0]), "[-1, 5]"), "a reward")
+        if len(seen) != 2 or np.abs(seen).max() > MAX_MAGNITUDE:
+            raise InputError("give the smallest and the largest reward, such as [-1, 5].")
+    fields["seen_rewards"] = tuple(seen.tolist())
     fields["name"] = document.root.get("name")
     if not isinstance(fields["name"], str | None):
         with document.inside("name"):
@@ -152,32 +158,6 @@ def _data(document: Document, value: Any) -> Rows:
     return Rows(state, action, [], {"weight": document.numbers(column(rows, "weight", 1), "the weight")})
 
 
-def _listed(document: Document, key: str, used: list[list[Any]], mentioned: list[list[Label]]) -> Labels:
-    """The states or the actions: as declared, else integers in rising order and others as they appear."""
-    if document.root.get(key) is not None:
-        with document.inside(key):
-            found = labels(as_list(document.root[key], '["a", "b"]'), "a label")
-            if len(set(found)) < len(found):
-                raise InputError("a label is listed twice. List each once.")
-    else:
-        found = [label for label in dict.fromkeys(chain(*used)) if label is not None]
-        others = list(dict.fromkeys(chain(*mentioned)))
-        found += [others[row] for row in np.flatnonzero(positions(found, others) < 0)]
-        if all(type(label) is int for label in found):
-            found.sort()
-    return range(len(found)) if found == list(range(len(found))) else found
-
-
-def _find(known: Labels, wanted: list[Any], what: str) -> Ints:
-    """Positions, with ENDED for null."""
-    found = positions(known, wanted)
-    for row in np.flatnonzero(found == ENDED).tolist():
-        if wanted[row] is not None:
-            advice = suggestion(wanted[row], known) or f' Correct it, or list it under "{what}s".'
-            raise InputError(f"there is no {what} {wanted[row]!r}.{advice}", row)
-    return found.astype(np.int32)
-
-
 def _start(document: Document, states: Labels) -> Floats | None:
     """One label, {label: weight}, or objects with "state" and "weight", which keep 1 and "1" apart."""
     value = document.root.get("start")
@@ -191,7 +171,7 @@ def _start(document: Document, states: Labels) -> Floats | None:
     weight = document.numbers(weights, "a start weight")
     if not (weight.min(initial=0) >= 0 and weight.any()):
         raise InputError("start weights must not be negative, nor all 0. Give some state a positive weight.")
-    return np.bincount(_find(states, labels(named, "the start"), "state"), weight, len(states))
+    return sum_by(find(states, labels(named, "the start"), "state"), weight, len(states))
 
 
 def _coordinates(value: Any, n_states: int) -> Ints | None:
@@ -205,29 +185,12 @@ def _coordinates(value: Any, n_states: int) -> Ints | None:
 
 
 def _assemble(rows: Rows, states: Labels, actions: Labels, has_data: bool, fields: dict[str, Any]) -> MDP:
-    state, action = _find(states, rows.state, "state"), _find(actions, rows.action, "action")
+    state, action = find(states, rows.state, "state"), find(actions, rows.action, "action")
     costs = dict(rows.numbers)
     mass, reward = costs.pop("probability"), costs.pop("reward")
     if has_data and not mass.all():
         # A pair may hold its place with probability 0, if "data" then gives it no weight.
         _, pair = number_by_appearance(state.astype(np.int64) * len(actions) + action)
         fields["data"] = np.bincount(pair, mass > 0)
-    next_state = _find(states, rows.next_state, "state")
+    next_state = find(states, rows.next_state, "state")
     return from_outcomes(states, actions, state, action, next_state, mass, reward, costs=costs, **fields)
-
-
-def _check_strays(mdp: MDP) -> None:
-    """Catch two spellings of one state, which would leave one of them without data."""
-    if not mdp.dead_ends.any():
-        return
-    texts = {str(label).strip(): label for label, dead in zip(mdp.states, mdp.dead_ends, strict=True) if not dead}
-    for label in (mdp.states[state] for state in np.flatnonzero(mdp.dead_ends)):
-        if (twin := texts.get(str(label).strip())) is not None:
-            raise InputError(
-                f"state {shown(label)} has no transitions, but {shown(twin)} is a state too. "
-                'Spell them alike, or list both under "states" if they differ.'
-            )
-    unused = mdp.terminal.copy()
-    unused[mdp.transitions.indices] = False
-    if unused.any():
-        notice(f"nothing leads to the terminal {name_some(mdp.states, np.flatnonzero(unused))}. Is it misspelt?")

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from lpsolve.errors import InputError, TooLargeError, notice
+from lpsolve.errors import InputError, TooLargeError
 from lpsolve.formats.model_text import MAX_TEXT_BYTES
 from lpsolve.labels import labels_at
 from lpsolve.mdp import MDP, Outcomes
-from lpsolve.types import ENDED, Floats, Labels
+from lpsolve.types import ENDED, Floats, Labels, sum_by
 from lpsolve.validation import ROW_SUM_TOLERANCE
 
 VERSION = 1
@@ -29,7 +29,7 @@ def write(mdp: MDP, path: Path) -> None:
     states, actions = _spelt_labels(mdp.states), _spelt_labels(mdp.actions)
     state, action = states[mdp.pair_state], actions[mdp.pair_action]
     outcomes, fractions = _outcomes(mdp), dict(mdp.fractions)
-    totals = np.bincount(outcomes.pair, outcomes.mass, mdp.n_pairs)
+    totals = sum_by(outcomes.pair, outcomes.mass, mdp.n_pairs)
     counted = bool(np.any((totals > 0) & (np.abs(totals - 1) > 2 * ROW_SUM_TOLERANCE)))
 
     def transitions() -> Iterator[dict[str, list[str]]]:
@@ -70,10 +70,12 @@ def _header(mdp: MDP, states: np.ndarray, actions: np.ndarray) -> dict[str, str]
     header = {"version": str(VERSION)}
     if mdp.name is not None:
         header["name"] = json.dumps(mdp.name, ensure_ascii=False)
-    for key, number in (("discount", mdp.discount), ("floor", _floor(mdp))):
+    for key, number in (("discount", mdp.discount), ("floor", mdp.floor)):
         if number is not None:
             header[key] = _spelt(np.array([number]), mdp.fractions)[0]
     header |= {flag: "true" for flag in FLAGS if getattr(mdp, flag)}
+    if any(seen := _seen_rewards(mdp)):
+        header["seen_rewards"] = f"[{', '.join(_spelt(np.array(seen), mdp.fractions))}]"
     header |= {"states": f"[{', '.join(states[:-1])}]", "actions": f"[{', '.join(actions[:-1])}]"}
     if mdp.coordinates is not None:
         header["coordinates"] = json.dumps(mdp.coordinates.tolist())
@@ -84,14 +86,10 @@ def _header(mdp: MDP, states: np.ndarray, actions: np.ndarray) -> dict[str, str]
     return header
 
 
-def _floor(mdp: MDP) -> float | None:
-    """The stated floor, or a default one that rests on the reward of a pair with no transitions to carry it."""
-    if mdp.floor is None and mdp.source_outcomes is None:
-        gain = mdp.sign * mdp.reward
-        if gain.min(initial=0) < gain[mdp.known].min(initial=0):
-            notice("the default floor rests on a pair without transitions, so it is written as a stated floor.")
-            return mdp.worst_value
-    return mdp.floor
+def _seen_rewards(mdp: MDP) -> tuple[float, float]:
+    """The default floor may also rest on the reward of a pair that has no transitions to carry it."""
+    hidden = mdp.source_outcomes is None and not np.isin(mdp.reward_range, np.append(mdp.reward[mdp.known], 0)).all()
+    return mdp.reward_range if hidden else mdp.seen_rewards
 
 
 def _start(mdp: MDP, start: Floats) -> str:

@@ -44,7 +44,7 @@ def stack_rows(value: Any, layout: str | None, what: str) -> tuple[Sparse, tuple
         if any(map(sparse.issparse, matrices)) or isinstance(value, np.ndarray):
             return _stack_matrices(matrices, what)
         layout = layout or ("ast" if matrices[0].shape[0] == matrices[0].shape[1] else None)
-    array = value if sparse.issparse(value) else as_array(value, what)
+    array: Any = value if sparse.issparse(value) else as_array(value, what)
     if array.ndim == 2:
         return _stack_matrices([array], what)
     order = [_layout(array.shape, layout, what).index(axis) for axis in "sat"]

@@ -11,15 +11,15 @@ from scipy import sparse
 from lpsolve.errors import InputError
 from lpsolve.formats.array_files import model_arguments, open_npz, refusing_damage
 from lpsolve.formats.arrays import from_arrays
+from lpsolve.formats.json_writer import FLAGS
 from lpsolve.formats.model_text import chosen_discount
 from lpsolve.formats.spellings import exact_number
 from lpsolve.limits import MAX_MAGNITUDE, MAX_STATES, check_size
 from lpsolve.mdp import MDP, Outcomes
 from lpsolve.types import ENDED, Labels
-from lpsolve.validation import as_floats, as_positions
+from lpsolve.validation import as_floats, as_number, as_positions
 
 VERSION = 1
-FLAGS = ("minimize", "empirical", "unlisted_no_data")
 REQUIRED = ("pair_state", "pair_action", "reward", "terminal")
 OPTIONAL = ("ending", "start", "data", "coordinates")
 OUTCOME_COLUMNS = ("pair", "next_state", "mass", "reward")
@@ -27,7 +27,7 @@ OUTCOME_COLUMNS = ("pair", "next_state", "mass", "reward")
 
 def write(mdp: MDP, path: Path) -> None:
     matrix, given = mdp.transitions, mdp.source_outcomes
-    header = {name: getattr(mdp, name) for name in ("name", "discount", "floor")}
+    header = {name: getattr(mdp, name) for name in ("name", "discount", "floor", "seen_rewards")}
     header |= {flag: bool(getattr(mdp, flag)) for flag in FLAGS}
     header |= {"states": _packed(mdp.states), "actions": _packed(mdp.actions), "costs": list(mdp.costs)}
     header["fractions"] = [[number, str(exact)] for number, exact in mdp.fractions.items()]
@@ -67,7 +67,10 @@ def _fields(stored: Mapping[str, np.ndarray]) -> dict[str, Any]:
     if (version := stored["lpsolve_version"].item()) != VERSION:
         raise InputError(f"this is version {version!r} of the format, not {VERSION}. Upgrade lpsolve to read it.")
     header = json.loads(stored["header"].tobytes())
-    fields = {name: header[name] for name in ("discount", "floor")} | {flag: bool(header[flag]) for flag in FLAGS}
+    fields: dict[str, Any] = {name: header[name] for name in ("discount", "floor")}
+    fields |= {flag: bool(header[flag]) for flag in FLAGS}
+    lowest, highest = (as_number(reward, "a reward seen") for reward in header["seen_rewards"])
+    fields["seen_rewards"] = (lowest, highest)
     fields["name"] = None if header["name"] is None else str(header["name"])
     fields |= {name: _unpacked(header[name], name) for name in ("states", "actions")}
     fields |= {name: stored[name] for name in REQUIRED} | {name: stored[name] for name in OPTIONAL if name in stored}

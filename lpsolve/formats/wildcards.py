@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from lpsolve.limits import check_size
-from lpsolve.types import Floats, Ints, Mask
+from lpsolve.types import Floats, Ints, Mask, sum_by
 
 ANY = -1
 MAX_CELLS = 50_000_000
@@ -82,7 +82,7 @@ class Rules:
         """Every cell that some rule matches, in order."""
         sizes = (len(keys) * math.prod(n for n, _ in self._axes(~fixed)) for fixed, keys, _ in self._patterns)
         check_cells(sum(sizes))
-        parts = [np.empty(0, np.int64)]
+        parts: list[Ints] = [np.empty(0, np.int64)]
         for fixed, cells, _ in self._patterns:
             for length, stride in self._axes(~fixed):
                 cells = (cells[:, None] + np.arange(length) * stride).ravel()
@@ -113,7 +113,7 @@ class Rules:
         excess = self.at(cells) - self.whole_rows().at(cells // width)
         touched = np.concatenate([filled, cells // width])
         rows = distinct(touched)
-        return rows, np.bincount(np.searchsorted(rows, touched), np.concatenate([background * width, excess]))
+        return rows, sum_by(np.searchsorted(rows, touched), np.concatenate([background * width, excess]))
 
     def last_place(self, row: int) -> int | None:
         """Where the last rule that bears on a row stands."""

@@ -59,6 +59,12 @@ def test_integer_labels_are_in_order_and_match_the_keys_of_start(load):
     assert (mdp.states, mdp.p0.tolist()) == ((10, 20, 30), [0, 0, 1])
 
 
+def test_both_forms_of_an_accent_are_one_label_and_lookalikes_get_a_notice(load, caplog):
+    mdp = load({"discount": 0, "transitions": [step("caf\u00e9", "go", "cafe\u0301"), step("caf\u00e9", "Go", None)]})
+    assert (mdp.states, mdp.actions) == (("caf\u00e9",), ("go", "Go"))
+    assert '"go" and "Go" are read as two actions' in caplog.text
+
+
 def test_numbers_that_share_a_float_stay_apart_for_exact_arithmetic(load):
     written = ["1.00000000000000000001", "1", "0.3333333333333333", '"1/3"', "9007199254740993", "1e-400", "0.10"]
     rows = ",".join(json.dumps(step("s", a, "s", reward="R")).replace('"R"', r) for a, r in enumerate(written))
@@ -114,6 +120,7 @@ def test_rounded_rows_are_renormalised_with_a_notice(load, caplog):
         ('"reward": 0}', '"reward": 0},', "Remove the comma"),
         (MODEL[300:], "", "cut off"),
         (MODEL, " \n", "empty"),
+        (MODEL, f"```json\n{MODEL}\n```", "before the opening {"),
         (MODEL, "[]", "Give an object"),
         (MODEL, "[" * 100_000, "nested too deeply"),
     ],

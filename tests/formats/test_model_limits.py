@@ -91,8 +91,9 @@ SAMPLES = {
     "model.txt": "numStates 2\nnumActions 2\nstart 0\nend 1\ntransition 0 0 1 -1 0.5\ntransition 0 0 0 2 0.5\n"
     "mdptype episodic\ndiscount 1",
 }  # fmt: skip
-ODD = ["", "-1", "0", "1", "2", "0.5", "1e400", "1e200", "1e-400", "9" * 30, "NaN", "null", "true", "[]", "{}", "[[]]", '""',
-       '"1/0"', '"a"', '"²"', "[1.5]", "*", ":", "-", "\0", "é", "uniform", "identity", "reset", "T:", "end"]  # fmt: skip
+ODD = ["", "-1", "0", "1", "2", "0.5", "1e400", "1e200", "1e-400", "9" * 30, "NaN", "null", "true", "[]", "{}",
+       "[[]]", '""', '"1/0"', '"a"', '"²"', "[1.5]", "*", ":", "-", "\0", "é", "uniform", "identity", "reset",
+       "T:", "end"]  # fmt: skip
 ROUNDS = 250
 
 

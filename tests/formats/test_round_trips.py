@@ -22,7 +22,7 @@ def everything():
         np.array([1 / 3, 2 / 3, 0.25, 0.75, 1]), np.array([-1, 1e-300, 2.5, 1e22, 0]),
         costs={"100% fuel": np.arange(5.0)}, discount=2 / 3, floor=7.5, minimize=True, name="all of it",
         terminal=np.arange(5) == 3, start=np.array([0, 3, 0.1, 0, 0]), data=np.array([1e-12, 0, 5]),
-        coordinates=np.arange(10).reshape(5, 2), unlisted_no_data=True, empirical=True,
+        coordinates=np.arange(10).reshape(5, 2), unlisted_no_data=True, empirical=True, seen_rewards=(-4.0, 0.5),
         fractions={1 / 3: Fraction(1, 3), 2 / 3: Fraction(2, 3)},
     )  # fmt: skip
 
