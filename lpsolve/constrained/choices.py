@@ -77,7 +77,7 @@ class Choices:
 
     def on_pairs(self, shares: Floats) -> PairPolicy:
         mdp, listed = self.mdp, self.pair >= 0
-        probability = np.bincount(self.pair[listed], shares[listed], mdp.n_pairs)
+        probability = np.bincount(self.pair[listed], shares[listed], mdp.n_pairs).astype(float)
         return PairPolicy(probability, sparse.csr_array((mdp.n_states, len(mdp.actions))))
 
 

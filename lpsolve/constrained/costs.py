@@ -27,4 +27,9 @@ def cost_model(mdp: MDP, name: str) -> MDP:
         raise InputError(f"there is no cost {name!r} to limit. {hint}Choose from {', '.join(map(repr, known))}.")
     given = mdp.source_outcomes
     outcomes = replace(given, reward=given.costs[name]) if given and name in given.costs else None
-    return mdp.replace(reward=mdp.costs[name], minimize=True, floor=None, source_outcomes=outcomes)
+    charged = np.where(mdp.terminal[mdp.pair_state], 0.0, mdp.costs[name])
+    return mdp.replace(reward=charged, minimize=True, floor=None, source_outcomes=outcomes)
+
+
+def why_boundless(name: str) -> str:
+    return f"at discount 1, leaving the data can cost any amount of {name!r}"

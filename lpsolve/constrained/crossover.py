@@ -25,16 +25,16 @@ def within_reach(model: Model) -> bool:
     return len(model.reward) <= MAX_ROWS and predict_fill(state_graph(model)).flops <= MAX_FLOPS
 
 
-def best_vertex(problem: Problem, near: Point | None) -> Point | None:
-    """The optimal vertex, reached from a point `near` it; None if none is found."""
+def best_vertex(problem: Problem, near: Point | None) -> tuple[Point | None, bool]:
+    """The optimal vertex, reached from a point `near` it, and whether its refinement settled."""
     progress("crossing over to a vertex")
     matrix, rhs, scales = _equations(problem)
     unit = typical(problem.reward)
     gain, upper = np.pad(problem.reward / unit, (0, len(scales))), _with_slacks(problem.ceilings, scales)
-    found = vertex(gain, matrix, rhs, upper, near and _basis(problem, near, unit, scales))
+    found = vertex(gain, matrix, rhs, upper, None if near is None else _basis(problem, near, unit, scales))
     if found is None:
-        return None if near is None else best_vertex(problem, None)
-    return Point(_cleaned(problem, found[0]), _prices(problem, unit * found[1], scales))
+        return (None, False) if near is None else best_vertex(problem, None)
+    return Point(_cleaned(problem, found.levels), _prices(problem, unit * found.reduced, scales)), found.settled
 
 
 def purified(problem: Problem, point: Point) -> Floats | None:
@@ -43,11 +43,11 @@ def purified(problem: Problem, point: Point) -> Floats | None:
     matrix, rhs, scales = _equations(problem)
     used = np.append(point.visits > 0, point.prices.costs == 0)
     upper = _with_slacks(problem.ceilings, scales)[used]
-    found = vertex(np.zeros(len(upper)), matrix[:, used], rhs, upper, None)
+    found = vertex(np.zeros(len(upper)), matrix[:, used], rhs, upper)
     if found is None:
         return None
     levels = np.zeros(len(used))
-    levels[used] = found[0]
+    levels[used] = found.levels
     return _cleaned(problem, levels)
 
 
@@ -59,11 +59,11 @@ def smallest_cap(problem: Problem) -> tuple[float, Prices] | None:
     matrix, rhs, scales = _equations(problem)
     upper = np.append(_with_slacks(replace(problem, cap=1.0).ceilings, scales), 1 / SMALLEST_CAP)
     gain = np.append(np.zeros(matrix.shape[1]), 1.0)
-    found = vertex(gain, sparse.hstack([matrix, sparse.csr_array(-rhs[:, None])]), np.zeros(len(rhs)), upper, None)
-    if found is None or not found[0][-1]:
+    found = vertex(gain, sparse.hstack([matrix, sparse.csr_array(-rhs[:, None])]), np.zeros(len(rhs)), upper)
+    if found is None or not found.levels[-1]:
         return None
-    share = float(found[0][-1])
-    return (1 / share if share < upper[-1] else 0.0), _prices(problem, found[1][:-1], scales)
+    share = float(found.levels[-1])
+    return (1 / share if share < upper[-1] else 0.0), _prices(problem, found.reduced[:-1], scales)
 
 
 def _equations(problem: Problem) -> tuple[Sparse, Floats, Floats]:
@@ -81,7 +81,9 @@ def _with_slacks(upper: Floats, scales: Floats) -> Floats:
 def _prices(problem: Problem, reduced: Floats, scales: Floats) -> Prices:
     rows, slacks = np.split(reduced, [len(problem.reward)])
     noise = RESOLUTION * largest(reduced)
-    return Prices(np.where(-slacks > noise, -slacks, 0.0) / scales, rows * (rows > noise) * ~problem.choices.leaves)
+    return Prices(
+        np.where(-slacks > noise, -slacks, 0.0) / scales, np.where((rows > noise) & ~problem.choices.leaves, rows, 0.0)
+    )
 
 
 def _cleaned(problem: Problem, levels: Floats) -> Floats:
@@ -98,8 +100,12 @@ def _basis(problem: Problem, near: Point, unit: float, scales: Floats) -> Basis:
     reduction = problem.penalised(Prices(near.prices.costs, near.prices.rows * full))
     best = optimum(reduction)
     regret = best.values[model.row_state] - action_values(reduction.original, best.values)
-    basic = ~full & (visits > np.maximum(regret / unit, 1e-7 * visits.max()))
-    open_states = np.bincount(model.row_state, basic, model.n_states) == 0
-    basic[best.policy[open_states & (best.policy != STOP)]] = True
     slack = (problem.bounds - problem.costs @ visits) / scales > near.prices.costs * scales / unit
+    free = np.flatnonzero(~full & (visits > np.maximum(regret / unit, 1e-7 * visits.max())))
+    free = free[np.argsort(np.minimum(visits, problem.ceilings - visits)[free])]
+    # One row per state is a policy, whose equations are well conditioned. Each binding limit takes one more.
+    policy, basic = best.policy.copy(), np.zeros(len(visits), bool)
+    policy[model.row_state[free]] = free
+    basic[policy[policy != STOP]] = True
+    basic[free[~basic[free]][::-1][: np.count_nonzero(~slack)]] = True
     return Basis(np.append(basic, slack), np.pad(full, (0, len(scales))))

@@ -58,10 +58,22 @@ class Pool:
                 return polish(model, greedy(model, values), values)
         return by_size(model, 0.0)
 
+    def significant(self, master: Master) -> Floats:
+        """The master's prices, less those that merely reflect the rounding in returns that tie."""
+        if not master.feasible:
+            return master.prices
+        sizes = np.max([self.sizes[j] for j in master.basic_policies], axis=0)
+        return master.prices * (master.prices * sizes[1:] > self.noise * sizes[0])
+
+    @property
+    def noise(self) -> float:
+        """The relative rounding in a total."""
+        return (4 + self.steps) * EPS
+
     def doubt(self) -> Floats:
         """How far rounding can move a total that is near its bound."""
         cancelling = np.max(np.subtract(self.sizes, np.abs(self.totals)), axis=0)[1:]
-        return (4 + self.steps) * EPS * (np.abs(self.problem.bounds) + cancelling.clip(0)) + HAIR
+        return self.noise * (np.abs(self.problem.bounds) + cancelling.clip(0)) + HAIR
 
 
 def generate(problem: Problem, guesses: Sequence[Floats] = ()) -> Point:
@@ -79,7 +91,7 @@ def generate(problem: Problem, guesses: Sequence[Floats] = ()) -> Point:
         bounds = [Fraction(bound) for bound in np.maximum(problem.bounds, least) + 2 * pool.doubt()]
         master = _converged(Master(bounds, scales, pool.totals), pool)
     visits = sum(weight * pool.visits(pool.policies[j]) for j, weight in master.weights(problem.bounds).items())
-    return Point(np.asarray(visits), Prices(master.prices))
+    return Point(np.asarray(visits), Prices(pool.significant(master)))
 
 
 def _converged(master: Master, pool: Pool) -> Master:
@@ -87,11 +99,12 @@ def _converged(master: Master, pool: Pool) -> Master:
     costs_alone = pool.problem.without_reward()
     while len(pool.policies) < MAX_POLICIES:
         progress(f"pricing the limits, round {len(pool.policies)}")
-        prices, used = master.prices, list(master.weights())
+        prices, used = pool.significant(master), master.basic_policies
         pool.add_best(pool.problem if master.feasible else costs_alone, prices)
         worth = np.append(float(master.feasible), -prices)
         gain = min(worth @ (pool.totals[-1] - pool.totals[j]) for j in used)
-        if gain <= 2 * EPS * np.abs(worth) @ np.max([pool.sizes[j] for j in [*used, -1]], axis=0):
+        tie = 2 * EPS if np.array_equal(prices, master.prices) else 2 * pool.noise
+        if gain <= tie * np.abs(worth) @ np.max([pool.sizes[j] for j in [*used, -1]], axis=0):
             for found in (pool.policies, pool.totals, pool.sizes):
                 found.pop()
             return master

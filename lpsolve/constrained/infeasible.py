@@ -6,10 +6,11 @@ from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
-from lpsolve.constrained.costs import DENSITY
+from lpsolve.constrained.costs import DENSITY, why_boundless
 from lpsolve.constrained.crossover import smallest_cap
 from lpsolve.constrained.problem import Problem, dual_bound
 from lpsolve.constrained.search import search
+from lpsolve.constrained.statement import Statement
 from lpsolve.errors import NoSolutionError
 from lpsolve.types import EPS
 
@@ -27,10 +28,16 @@ class InfeasibleError(NoSolutionError):
         self.smallest = dict(smallest or {})
 
 
-def explain(problem: Problem, names: Sequence[str]) -> InfeasibleError:
-    """For a problem that is proven infeasible. `names` are those of its costs."""
+def explain(statement: Statement) -> InfeasibleError:
+    """For a problem that is proven infeasible."""
+    problem, names, boundless = statement.problem, list(statement.costs), statement.boundless
+    if boundless is not None and problem.bounds[0] == 0 and search(problem.within(slice(1))).visits is None:
+        return InfeasibleError(
+            f"no bound on {boundless!r} is feasible: {why_boundless(boundless)}, and no policy is sure to stay on "
+            "them. Use a discount below 1."
+        )
     bounds = dict(zip(names, problem.bounds.tolist(), strict=True))
-    ranges = {name: _least_total(problem.minimizing(k)) for k, name in enumerate(names)}
+    ranges = {name: _least_total(problem.minimizing(k)) for k, name in enumerate(names) if k or boundless is None}
     if problem.cap is not None:
         bounds[DENSITY], ranges[DENSITY] = problem.cap, _least_cap(problem)
     remedies = {name: found for name, found in ranges.items() if found is not None}
@@ -73,10 +80,7 @@ def _in_turn(problem: Problem, names: Sequence[str]) -> str:
     """Bounds that are feasible together: each is raised only as far as those before it require."""
     bounds = problem.bounds.copy()
     for k in range(len(names)):
-        so_far = replace(
-            problem, costs=problem.costs[: k + 1], bounds=bounds[: k + 1], cost_errors=problem.cost_errors[: k + 1]
-        )
-        found = _least_total(replace(so_far.minimizing(k), cap=None))
+        found = _least_total(replace(problem, bounds=bounds).within(slice(k + 1)).minimizing(k))
         if found is not None and found[1] > bounds[k]:
             bounds[k] = float(_rounded_up(found[1]))
     parts = [f"{name}={bound:.15g}" for name, bound in zip(names, bounds, strict=True)]

@@ -33,7 +33,7 @@ class Master:
         self._pivot(size, size + 1)
         slacks = self._solve(self.rhs)[:size]
         if min(slacks, default=0) < 0:
-            self._pivot(min(range(size), key=lambda k: slacks[k] / Fraction(scales[k])), size)
+            self._pivot(min(range(size), key=lambda k: slacks[k] / -self.columns[size][k]), size)
         self._optimise()
 
     def add(self, policy: Floats) -> None:
@@ -45,8 +45,8 @@ class Master:
         return self.overrun_column not in self.basis
 
     @property
-    def overrun(self) -> Fraction:
-        return Fraction(0) if self.feasible else self._solve(self.rhs)[self.basis.index(self.overrun_column)]
+    def basic_policies(self) -> list[int]:
+        return [j - self.overrun_column - 1 for j in self.basis if j > self.overrun_column]
 
     @property
     def prices(self) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from lpsolve.constrained.choices import Choices, list_choices, typical
-from lpsolve.constrained.costs import DENSITY, cost_model, is_built_in
+from lpsolve.constrained.costs import DENSITY, cost_model, is_built_in, why_boundless
 from lpsolve.constrained.solution import mixed_policy
 from lpsolve.errors import InputError, NotCertifiedError
 from lpsolve.evaluation import Evaluation, evaluate_policy
@@ -63,7 +63,7 @@ class Program:
         cost = cost_model(self.mdp, name)
         if cost.worst_value is None and self.choices.leaves.any():
             raise InputError(
-                f"at discount 1, leaving the data can cost any amount of {name!r}. Use a discount below 1, or "
+                f"{why_boundless(name)}. Use a discount below 1, or "
                 "forbid leaving with limit('leave', 0) and bound x @ mdp.costs[...] instead."
             )
         return self.spending(cost)
@@ -101,7 +101,7 @@ class Program:
                 )
         return evaluation
 
-    def run(self, constraints: Sequence[cp.Constraint], penalty: Any = 0.0) -> tuple[str, int]:
+    def run(self, constraints: Sequence[cp.Constraint], penalty: Any = 0.0, **settings: Any) -> tuple[str, int]:
         """Run Clarabel and return its status and iterations. Dual values come back in units of the return."""
         import cvxpy as cp
 
@@ -113,7 +113,7 @@ class Program:
         if not problem.is_dcp():
             raise InputError("CVXPY cannot tell that this program is convex. The penalty and constraints must be.")
         self.flow.value = None
-        outcome = run_clarabel(problem, self.choices.model)
+        outcome = run_clarabel(problem, self.choices.model, **settings)
         for constraint in problem.constraints:
             for multiplier in constraint.dual_variables:
                 if multiplier.value is not None:

@@ -56,6 +56,12 @@ class Problem:
     def without_reward(self) -> "Problem":
         return replace(self, reward=np.zeros(len(self.reward)), reward_error=0.0)
 
+    def within(self, costs: slice) -> "Problem":
+        """The problem with only some of its costs limited, and no cap."""
+        return replace(
+            self, costs=self.costs[costs], bounds=self.bounds[costs], cost_errors=self.cost_errors[costs], cap=None
+        )
+
     def minimizing(self, cost: int) -> "Problem":
         """The problem of making one cost small within the other limits."""
         others = np.arange(len(self.bounds)) != cost

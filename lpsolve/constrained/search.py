@@ -1,5 +1,7 @@
 """From a rough answer, or none, to the optimum of a limited problem or its refutation."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lpsolve.constrained.crossover import MAX_ROWS, best_vertex, smallest_cap, within_reach
@@ -25,22 +27,19 @@ def search(problem: Problem, near: Point | None = None) -> Point:
     point = generate(problem, [] if near is None or problem.cap is not None else _around(near.prices.costs))
     if point.visits is None or (point.visits <= problem.ceilings * (1 + 4 * EPS)).all():
         return point
-    found = best_vertex(problem, near)
-    if found is not None and _fits(problem, found):
+    found, settled = best_vertex(problem, near)
+    if found is not None and settled:
         return found
     least = smallest_cap(problem)
     if least is not None and refutes(problem, least[1]):
         return Point(None, least[1])
+    # The limits can only just be met, and rounding has put them a hair out of reach.
+    hair = 2 * EPS * (4 + float(np.sum(point.visits)))
+    bounds, cap = problem.bounds + hair * np.abs(problem.bounds), (problem.cap or 0.0) * (1 + hair)
+    found = best_vertex(replace(problem, bounds=bounds, cap=cap), near)[0] or found
     if found is None:
         raise NotCertifiedError("the cap on f could be neither met nor refuted. Raise it a little.")
     return found
-
-
-def _fits(problem: Problem, point: Point) -> bool:
-    """Whether the flow balances, as it does not when the simplex method's tolerance hid an infeasibility."""
-    choices = problem.choices
-    missing = choices.balance @ point.visits - choices.mdp.p0[choices.model.live]
-    return bool(np.abs(missing).sum() <= 64 * EPS * np.sum(point.visits))
 
 
 def _around(prices: Floats) -> list[Floats]:

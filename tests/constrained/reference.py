@@ -76,6 +76,8 @@ class Case:
 def random_case(seed, ties=False, one_start=False, **options):
     model, rng = random_model(seed, **options), np.random.default_rng(seed + 1000)
     costs = {"fuel": rng.random(model.R.shape), "wear": rng.uniform(-0.3, 1, model.R.shape)}
+    if model.discount == 1:
+        model.floor = -3.0
     if ties:
         model.R, costs = np.round(2 * model.R), {name: np.round(cost) + 0.0 for name, cost in costs.items()}
     if one_start:
