@@ -1,108 +1,88 @@
-"""Kinds of log on which a bound could fail, each drawn from a model whose truth is known."""
+"""Time a large CSV log's way to a model against pandas: python -m benchmarks.logs [ROWS]
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+Every run has a process of its own, so that its peak memory is its own too. Imports are not timed.
+"""
 
+import resource
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import duckdb
 import numpy as np
+import pandas as pd
 
-from lpsolve import MDP, Log, examples, sample
-from lpsolve.assembly import from_outcomes
-from lpsolve.log import UNRECORDED
-from lpsolve.types import ENDED
+from lpsolve.formats import load, load_log
 
-
-@dataclass(frozen=True)
-class Scenario:
-    """The logger is the model's data distribution."""
-
-    mdp: MDP
-    size: dict  # keywords of `sample`
-    options: dict = field(default_factory=dict)  # keywords of `learn`
-    keep: Callable[[Log], Log] = lambda log: log  # how the log was stored
-
-    def draw(self, seed):
-        return self.keep(sample(self.mdp, seed=seed, **self.size))
-
-    def true_return(self, policy):
-        """By a dense solve. `policy` has an action's position per state, or None for the logger."""
-        mdp = self.mdp
-        action = np.array([-1 if choice is None else mdp.actions.index(choice) for choice in policy])[mdp.pair_state]
-        weight = np.where(action < 0, mdp.mu + 1e-300, action == mdp.pair_action)
-        mixing = np.zeros((mdp.n_states, mdp.n_pairs))
-        mixing[mdp.pair_state, np.arange(mdp.n_pairs)] = weight / np.bincount(mdp.pair_state, weight)[mdp.pair_state]
-        system = np.eye(mdp.n_states) - mdp.discount * mixing @ mdp.transitions
-        return float(mdp.p0 @ np.linalg.solve(system, mixing @ mdp.reward))
+# 1,000 states, 5 actions and 10 successors, with a different reward on nearly every row.
+STEPS = """
+    SELECT i, hash(i) % 1000 AS s, hash(i * 3 + 1) % 5 AS a, hash(i * 5 + 2) % 100000 / 1000 AS r,
+        (s + hash(i * 7 + 3) % 10) % 1000 AS sp
+    FROM range($rows) AS steps(i)
+"""
+LOGS = {
+    "samples": "s, a, r, sp",
+    "text labels": "'state' || s AS s, 'do' || a AS a, r, 'state' || sp AS sp",
+    "episodes": "i // 20 AS episode, s, a, r, sp, i % 20 = 19 AS terminated",
+}
 
 
-def model(rows, discount, **fields):
-    """From rows of state, action, next state, probability and reward."""
-    state, action, target, chance, reward = np.array(rows, float).T
-    labels = range(int(state.max()) + 1), range(int(action.max()) + 1)
-    return from_outcomes(
-        *labels, state.astype(int), action.astype(int), target.astype(int), chance, reward, discount=discount, **fields
+def write_log(path: Path, columns: str, rows: int) -> None:
+    duckdb.execute(f"COPY (SELECT {columns} FROM ({STEPS})) TO '{path}'", {"rows": rows})
+
+
+def with_load(path: Path) -> float:
+    mdp = load(path, discount=0.99)
+    return float(mdp.data @ mdp.reward)
+
+
+def with_pandas(path: Path) -> float:
+    return float(pd.read_csv(path).groupby(["s", "a", "sp"])["r"].agg(["size", "sum"])["sum"].sum())
+
+
+def with_load_log(path: Path) -> float:
+    return float(load_log(path).reward.sum())
+
+
+def with_duckdb(path: Path) -> float:
+    counts = duckdb.execute(f"SELECT s, a, sp, count(*), sum(r) AS total FROM '{path}' GROUP BY ALL").fetchnumpy()
+    return float(counts["total"].sum())
+
+
+def timed(reader, path: Path) -> tuple[float, float, float]:
+    """Seconds, peak megabytes, and the total reward, by which the readers are checked against each other."""
+    began = time.perf_counter()
+    total = reader(path)
+    seconds = time.perf_counter() - began
+    return (
+        seconds,
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
+        total,
     )
 
 
-def equal_arms(arms=8):
-    """Every policy is worth 1/2, so the best-looking arm is pure luck."""
-    return model([(0, arm, ENDED, 0.5, reward) for arm in range(arms) for reward in (0, 1)], 1.0)
+def compare(name: str, path: Path, ours, peer) -> None:
+    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
+        runs = [[pool.submit(timed, reader, path).result() for reader in (ours, peer)] for _ in range(2)]
+    (seconds, memory, total), (peer_seconds, peer_memory, peer_total) = map(min, zip(*runs, strict=True))
+    np.testing.assert_allclose(total, peer_total, rtol=1e-9)
+    print(
+        f"{name:28} {ours.__name__[5:]:8} {seconds:5.2f} s {memory:5.0f} MB   "
+        f"{peer.__name__[5:]:6} {peer_seconds:5.2f} s {peer_memory:5.0f} MB   {peer_seconds / seconds:.2f}x as fast"
+    )
 
 
-def catastrophe():
-    """The bold action pays more, until its 1-in-400 loss of 100. Most small logs never show that."""
-    rows = [(s, 0, s + 1 if s < 2 else ENDED, 1, 0.8) for s in range(3)]
-    rows += [(s, 1, s + 1 if s < 2 else ENDED, 0.9975, 1) for s in range(3)]
-    return model(rows + [(s, 1, ENDED, 0.0025, -100) for s in range(3)], 1.0, start=np.eye(3)[0])
+def main(rows: int = 10_000_000) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "log.csv")
+        for size, ours, peer in ((rows, with_load, with_pandas), (rows // 10, with_load_log, with_duckdb)):
+            for name, columns in LOGS.items():
+                write_log(path, columns, size)
+                compare(f"{size:,} rows, {name}", path, ours, peer)
 
 
-def corridor(length=5, **fields):
-    """Every step costs 1. Walking moves on half the time; running does so more often, or falls back to the start."""
-    ahead = [*range(1, length), ENDED]
-    moves = [(s, 0, t, 0.5) for s in range(length) for t in (s, ahead[s])]
-    moves += [(s, 1, t, p) for s in range(length) for t, p in ((ahead[s], 0.85), (0, 0.15))]
-    cost = 1 if fields.get("minimize") else -1
-    return model([(*move, cost) for move in moves], 1.0, start=np.eye(length)[0], **fields)
-
-
-def lingering():
-    """Ending pays 1, and soon is better. A log that hides the steps which did not end would flatter it."""
-    return model([(0, a, t, p, r) for a in (0, 1) for t, p, r in ((0, 0.8, 0), (ENDED, 0.2, 1))], 0.7)
-
-
-def signed(mdp):
-    return mdp.replace(reward=mdp.reward - 0.6)
-
-
-def sorted_by_reward(log):
-    order = np.argsort(log.reward, kind="stable")
-    columns = {name: getattr(log, name)[order] for name in ("state", "action", "reward", "next_state")}
-    return replace(log, **columns)
-
-
-def aggregated(log):
-    columns = np.column_stack([log.state, log.action, log.next_state, log.reward])
-    rows, count = np.unique(columns, axis=0, return_counts=True)
-    state, action, target = rows[:, :3].T.astype(int)
-    return replace(log, state=state, action=action, next_state=target, reward=rows[:, 3], count=count.astype(float))
-
-
-def without_last_states(log):
-    last = np.isin(np.arange(len(log.state)) + 1, log.episode_offsets)
-    return replace(log, next_state=np.where(last & (log.next_state != ENDED), UNRECORDED, log.next_state))
-
-
-def scenarios():
-    garnet = examples.garnet(8, discount=0.9, seed=1)
-    return {
-        "equal arms": Scenario(equal_arms(), {"episodes": 2000}),
-        "rows sorted by reward": Scenario(equal_arms(), {"steps": 2000}, keep=sorted_by_reward),
-        "negative rewards": Scenario(signed(garnet), {"episodes": 300}),
-        "discount 1, step costs": Scenario(corridor(), {"episodes": 500}, {"floor": -30}),
-        "costs to minimise": Scenario(corridor(minimize=True), {"episodes": 500}, {"floor": 30, "minimize": True}),
-        "rare catastrophe": Scenario(catastrophe(), {"episodes": 300}, {"floor": -100}),
-        "broken coverage": Scenario(signed(examples.garnet(20, discount=0.9, coverage=0.6, seed=2)), {"steps": 10_000}),
-        "tiny log": Scenario(equal_arms(2), {"episodes": 12}),
-        "one trajectory": Scenario(garnet.replace(start=np.eye(8)[0]), {"episodes": 1, "horizon": 3000}),
-        "aggregated counts": Scenario(garnet, {"steps": 10_000}, keep=aggregated),
-        "time limit, no last state": Scenario(lingering(), {"episodes": 1000, "horizon": 2}, keep=without_last_states),
-    }
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -45,7 +45,8 @@ def as_labels(texts: Sequence[str]) -> Sequence[Label]:
 def one_spelling(texts: Sequence[str]) -> Sequence[str]:
     """Texts that differ only in how an accent is stored become one. Others that look alike get a notice."""
     composed = [normalize("NFC", text) for text in texts]
-    spellings = dict(zip(composed, texts, strict=True))
+    given = set(texts)
+    spellings = {usual: usual if usual in given else text for usual, text in zip(composed, texts, strict=True)}
     looks: dict[str, str] = {}
     for text in spellings:
         if (other := looks.setdefault(normalize("NFKC", text).casefold().strip().removesuffix("."), text)) != text:

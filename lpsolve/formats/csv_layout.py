@@ -10,7 +10,7 @@ import itertools
 import re
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +23,8 @@ MAX_TITLE_LINES = 50
 MAX_LINE_LENGTH = 2_000_000
 MAX_COLUMNS = 10_000
 MAX_TIDIED_BYTES = 2_000_000
-_QUOTED_OR_LINE_END = re.compile(rb'("[^"]*")|(?:\r\n?|\n)(?:[ \t]+(?=[\r\n]|\Z))?')
+_UNTIDY = re.compile(r"\r|\n[ \t]+(\n|\Z)")
+_QUOTED_OR_LINE_END = re.compile(r'("[^"]*")|(?:\r\n?|\n)(?:[ \t]+(?=[\r\n]|\Z))?')
 
 
 @dataclass(frozen=True)
@@ -69,15 +70,24 @@ def _split(line: str, separator: str) -> list[str]:
         return [line]
 
 
-def tidied(path: Path, folder: str) -> Path:
-    """DuckDB refuses mixed line ends and lines of spaces, so a small file that has them is read from a copy."""
-    if path.suffix.lower() == ".gz" or path.stat().st_size > MAX_TIDIED_BYTES:
+def tidied(path: Path, layout: Layout, folder: str) -> Path:
+    """The file, or where DuckDB would stumble, a copy with the same line numbers.
+
+    It refuses mixed line ends and lines of spaces, and skips too far past a title that has a quote.
+    """
+    lines = text_lines(path)
+    title = list(itertools.islice(lines, layout.header_line - 1))
+    body: Iterable[str] = lines
+    if path.suffix.lower() != ".gz" and path.stat().st_size <= MAX_TIDIED_BYTES:
+        text = "".join(lines)
+        if not (title or _UNTIDY.search(text)):
+            return path
+        body = [_QUOTED_OR_LINE_END.sub(lambda match: match[1] or "\n", text)]
+        title = ["title\n"] * len(title)
+    elif not any('"' in line for line in title):
         return path
-    content = path.read_bytes()
-    if b"\r" not in content and not re.search(rb"\n[ \t]+(\n|$)", content):
-        return path
-    with tempfile.NamedTemporaryFile(suffix=".csv", dir=folder, delete=False) as copy:
-        copy.write(_QUOTED_OR_LINE_END.sub(lambda match: match[1] or b"\n", content))
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="", dir=folder, delete=False) as copy:
+        copy.writelines(itertools.chain((line.replace('"', "'") for line in title), body))
     return Path(copy.name)
 
 

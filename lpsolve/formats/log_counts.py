@@ -45,24 +45,27 @@ def count_steps(table: Table, columns: LogColumns) -> Counts:
 def _pooled(table: Table, columns: LogColumns) -> Counts | None:
     roles = columns.roles
     # Without a next_state column, the following row's state stands in as columns past the table's own.
-    following = roles["next_state"] or [len(table.names) + place for place in range(len(roles["state"]))]
-    held = table.hold(_counting_query(table, columns, following))
-    if not _in_order(table, columns, held):
-        return None
-    kept = ["reward", "count", "lowest", "highest", "first", "last", "broken", *(f for f in FLAGS if f in roles)]
-    values = table.fetch({name: name for name in kept}, held)
+    following = roles["next_state"] or [len(table.names) + part for part in range(len(roles["state"]))]
+    linked = _may_have_episodes(table, columns)
+    rows = _linked(columns, table.rows, following) if linked else f"SELECT {columns.selection()} FROM {table.rows}"
+    held = table.hold(_counting_query(columns, rows, following, linked))
+    flags = [flag for flag in FLAGS if flag in roles]
+    names = ["reward", "count", "lowest", "highest", *flags, *(["first", "last", "broken"] if linked else [])]
+    values = table.fetch({name: name for name in names}, held)
     widened = replace(table, types=table.types + [table.types[column] for column in roles["state"]])
     states, (state, target) = read_labels(widened, held, roles["state"], following)
     actions, (action,) = read_labels(table, held, roles["action"])
+
     extremes = float(values["lowest"].min()), float(values["highest"].max())
-    if min(state.min(), action.min(), *(values[flag].min() for flag in FLAGS if flag in roles)) < 0:
+    readable = min(column.min() for column in (state, action, *(values[flag] for flag in flags))) >= 0
+    finite = np.abs([*extremes, values["count"].max()]).max() <= MAX_MAGNITUDE
+    if not (readable and finite and _in_order(table, columns, held, linked)):
         return None
-    if not (extremes[0] >= -MAX_MAGNITUDE and extremes[1] <= MAX_MAGNITUDE and np.isfinite(values["count"]).all()):
-        return None
-    values |= {flag: values[flag] > 0 for flag in FLAGS if flag in roles}
-    chained = "count" not in roles and not values["broken"].any() and values["count"][values["first"]].sum() > 1
-    has_episodes = "episode" in roles or "next_state" not in roles or chained
-    if ((target == BLANK) & ~(values["last"] & has_episodes) & ~flagged(values)).any():
+    values |= {flag: values[flag] > 0 for flag in flags}
+    has_episodes = linked and not values["broken"].any()
+    if "next_state" in roles and "episode" not in roles:
+        has_episodes = has_episodes and values["count"][values["first"]].sum() > 1
+    if ((target == BLANK) & ~(values["last"] if has_episodes else flagged(values))).any():
         return None
     steps = Steps(
         states=states, actions=actions, state=state, action=action, target=target,
@@ -73,73 +76,85 @@ def _pooled(table: Table, columns: LogColumns) -> Counts | None:
     return Counts(steps, extremes)
 
 
-def _counting_query(table: Table, columns: LogColumns, following: list[int]) -> str:
+def _may_have_episodes(table: Table, columns: LogColumns) -> bool:
+    """Finding episodes takes the rows in order, on one core, so the opening rows are asked whether it is needed."""
+    roles = columns.roles
+    if "episode" in roles or "next_state" not in roles:
+        return True
+    if "count" in roles or not any(role in roles for role in ("step", *FLAGS)):
+        return False
+    opening = _linked(columns, f"(FROM {table.rows} LIMIT 1000)", roles["next_state"])
+    return not table.one(f"SELECT bool_or(broken) FROM ({opening})")[0]
+
+
+def _counting_query(columns: LogColumns, rows: str, following: list[int], linked: bool) -> str:
     """One row per transition and place in the episode, with its count and mean reward."""
     roles = columns.roles
-    keys = [*dict.fromkeys([*columns.labels, *(f"c{column}" for column in following)]), "first", "last"]
+    keys = [*dict.fromkeys([*columns.labels, *(f"c{column}" for column in following)])]
     keys += [flag for flag in FLAGS if flag in roles]
-    weight = "count" if "count" in roles else "1"
-    total = "fsum(CASE WHEN count >= 0 THEN count ELSE 'nan' END)" if "count" in roles else "count(*)::DOUBLE"
+    weighted, total, seen = "", "count(*)::DOUBLE", ""
+    if "count" in roles:
+        weighted, total = " * steps.count", "fsum(CASE WHEN steps.count >= 0 THEN steps.count ELSE 'nan' END)"
+        seen = " FILTER (steps.count > 0 OR NOT isfinite(steps.reward))"
     averaged = ["reward", *(f"cost{place}" for place in range(len(columns.costs)))]
-    figures = [f"coalesce(fsum({name} * {weight}) / nullif({total}, 0), 0) AS {name}" for name in averaged]
-    figures += [f"{total} AS count", "min(steps.reward) AS lowest", "max(steps.reward) AS highest"]
-    figures.append("bool_or(broken) AS broken")
-    if "episode" in roles:
-        figures.append("list(episode) FILTER (new_id) AS ids")
+    figures = [f"coalesce(fsum({name}{weighted}) / nullif({total}, 0), 0) AS {name}" for name in averaged]
+    figures += [f"coalesce(min(steps.reward){seen}, 0) AS lowest", f"coalesce(max(steps.reward){seen}, 0) AS highest"]
+    figures.append(f"{total} AS count")
     if "step" in roles:
-        restart = "max(step) FILTER (restart) AS restart"
-        figures += ["min(step) AS earliest", "max(step) AS latest", restart]
-    return f"SELECT {', '.join(keys + figures)} FROM ({_linked(table, columns, following)}) AS steps GROUP BY ALL"
+        figures += ["min(step) AS earliest", "max(step) AS latest"]
+    if linked:
+        keys += ["first", "last", "broken"]
+        figures += ["list(episode) FILTER (new_id) AS ids"] if "episode" in roles else []
+        figures += ["max(step) FILTER (restart) AS restart"] if "step" in roles else []
+    return f"SELECT {', '.join(keys + figures)} FROM ({rows}) AS steps GROUP BY {', '.join(keys)}"
 
 
-def _linked(table: Table, columns: LogColumns, following: list[int]) -> str:
-    """Each row with its place in the episode, judged from its neighbours alone, so that the rows stream."""
-    roles, rows = columns.roles, f"(SELECT {columns.selection()} FROM {table.rows})"
-    ended = " OR ".join(f"{flag} > 0" for flag in FLAGS if flag in roles)
-    starts, stops, marks = [], [], []
-    if ended:
+def _linked(columns: LogColumns, rows: str, following: list[int]) -> str:
+    """Each row with its place in the episode, judged from its neighbours alone, so that the rows stream.
+
+    `broken` marks a row of a log without ids that does not lead to the row after it.
+    """
+    roles = columns.roles
+    starts, stops, marks = [], ["lead(false, 1, true) OVER ()"], []
+    if ended := " OR ".join(f"{flag} > 0" for flag in FLAGS if flag in roles):
         starts.append(f"lag({ended}) OVER ()")
         stops.append(ended)
     if "episode" in roles:
         marks.append("episode IS DISTINCT FROM lag(episode) OVER () AS new_id")
         starts.append("new_id")
         stops.append("episode <> lead(episode) OVER ()")
-    if "step" in roles:
-        marks.append(f"step <= lag(step) OVER (){' AND NOT new_id' if 'episode' in roles else ''} AS restart")
-        if "episode" not in roles:
-            starts.append("restart")
-            stops.append("lead(step) OVER () <= step")
-    if not starts:
-        return f"SELECT *, false AS first, false AS last, false AS broken FROM {rows}"
-    marks += [f"coalesce({' OR '.join(starts)}, true) AS first", f"coalesce({' OR '.join(stops)}, true) AS last"]
-    if "episode" in roles and "next_state" in roles:
-        return f"SELECT *, {', '.join(marks)}, false AS broken FROM {rows}"
-    marks += [f"lead(c{column}) OVER () AS ahead{part}" for part, column in enumerate(roles["state"])]
-    if "next_state" in roles:
-        differs = " OR ".join(_differ(f"c{column}", f"ahead{part}") for part, column in enumerate(following))
-        derived = [f"NOT last AND ahead0 IS NOT NULL AND ({differs}) AS broken"]
-    else:
-        derived = [f"CASE WHEN NOT last THEN ahead{part} END AS c{column}" for part, column in enumerate(following)]
-        derived.append("false AS broken")
-    at_end = "* REPLACE (last OR ahead0 IS NULL AS last)"
-    return f"SELECT {at_end}, {', '.join(derived)} FROM (SELECT *, {', '.join(marks)} FROM {rows})"
+    if "step" in roles and "episode" in roles:
+        marks.append("step <= lag(step) OVER () AND NOT new_id AS restart")
+    elif "step" in roles:
+        marks.append("step <= lag(step) OVER () AS restart")
+        starts.append("restart")
+        stops.append("lead(step) OVER () <= step")
+    marks += [f"coalesce({' OR '.join(starts)}, true) AS first", f"{' OR '.join(stops)} AS last"]
+    ahead = [f"lead(c{column}) OVER ()" for column in roles["state"]]
+    broken = "false"
+    if "next_state" not in roles:
+        marks += [f"CASE WHEN NOT last THEN {cell} END AS c{n}" for n, cell in zip(following, ahead, strict=True)]
+    elif "episode" not in roles:
+        differs = [_differ(f"c{column}", cell) for column, cell in zip(following, ahead, strict=True)]
+        broken = f"NOT last AND ({' OR '.join(differs)})"
+    return f"SELECT *, {', '.join(marks)}, {broken} AS broken FROM (SELECT {columns.selection()} FROM {rows})"
 
 
 def _differ(one: str, other: str) -> str:
     """Whether two cells are different labels; 3 and 3.0 are not."""
-    texts = [f"{cell}::VARCHAR" for cell in (one, other)]
+    texts = [f"({cell})::VARCHAR" for cell in (one, other)]
     tidy = [f"regexp_replace(trim({text}), '[.,]0+$', '')" for text in texts]
     return f"CASE WHEN {' = '.join(texts)} THEN false ELSE {' IS DISTINCT FROM '.join(tidy)} END"
 
 
-def _in_order(table: Table, columns: LogColumns, held: str) -> bool:
+def _in_order(table: Table, columns: LogColumns, held: str, linked: bool) -> bool:
     """Whether each episode's rows stood together and in step order, as `_linked` assumes."""
-    checks = []
-    if "episode" in columns.roles:
-        checks.append(
-            f"SELECT count(*) = count(DISTINCT id) AND min(id) > 0 FROM (SELECT unnest(ids) AS id FROM {held})"
-        )
-    if "step" in columns.roles:
-        allowed = "max(restart) IS NULL" + ("" if "episode" in columns.roles else " OR max(restart) = min(earliest)")
-        checks.append(f"SELECT isfinite(min(earliest) + max(latest)) AND ({allowed}) FROM {held}")
-    return all(table.one(check)[0] for check in checks)
+    roles, checks = columns.roles, []
+    if "episode" in roles:
+        checks.append(f"count(*) = count(DISTINCT id) AND min(id) > 0 FROM (SELECT unnest(ids) AS id FROM {held})")
+    if "step" in roles:
+        checks.append(f"isfinite(min(earliest) + max(latest)) FROM {held}")
+    if "step" in roles and linked:
+        from_the_start = "" if "episode" in roles else " OR max(restart) = min(earliest)"
+        checks.append(f"max(restart) IS NULL{from_the_start} FROM {held}")
+    return all(table.one(f"SELECT {check}")[0] for check in checks)

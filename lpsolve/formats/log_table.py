@@ -112,8 +112,9 @@ def log_columns(table: Table, choices: Choices) -> LogColumns:
 
 def _episode_sql(table: Table, columns: list[int]) -> str:
     """A 64-bit hash of the id, since ids are many and are never shown; 0 where it is empty."""
-    ids = [f"nullif(trim(c{column}::VARCHAR), '')" for column in columns]
-    return f"CASE WHEN {' OR '.join(f'{part} IS NULL' for part in ids)} THEN 0 ELSE hash({', '.join(ids)}) END"
+    ids = [f"c{column}::VARCHAR" for column in columns]
+    given = " AND ".join(f"{part} <> ''" for part in ids)
+    return f"CASE WHEN {given} THEN hash({', '.join(f'trim({part})' for part in ids)}) ELSE 0 END"
 
 
 def read_steps(table: Table, columns: LogColumns) -> Steps:

@@ -44,7 +44,7 @@ def start_weights(mdp: MDP, start: Any) -> Floats:
 
 def with_data_from(mdp: MDP, data: Any) -> MDP:
     """Replace the data distribution by a table's, or by a mask or weights, per pair or S x A."""
-    if is_path(data) or is_frame(data):
+    if is_path(data) or is_frame(data) or isinstance(data, Mapping):
         return import_module("lpsolve.formats.pair_tables").lay_over(mdp, data)
     try:
         weights = sparse.csr_array(data, dtype=float) if sparse.issparse(data) else np.asarray(data, dtype=float)

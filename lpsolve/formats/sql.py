@@ -16,6 +16,8 @@ def connect() -> Iterator[Connection]:
         settings = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
         with duckdb.connect(config={**settings, "temp_directory": spill}) as connection:
             connection.execute("SET enable_progress_bar = false")
+            # This optimiser would lift the rare spellings of a number out of their CASE and run them on every row.
+            connection.execute("SET disabled_optimizers = 'common_subexpressions'")
             yield connection
 
 

@@ -153,7 +153,7 @@ def _from_csv(connection: Connection, layouts: dict[Path, Layout]) -> Table:
     parts = []
     for layout, group in itertools.groupby(layouts, layouts.__getitem__):
         files = list(group)
-        readable = _paths([tidied(file, scratch) for file in files])
+        readable = _paths([tidied(file, layout, scratch) for file in files])
         columns = ", ".join(f"c{place}: 'VARCHAR'" for place in _matching_places(names, layout.names, files[0]))
         parts.append(
             f"FROM read_csv({readable}, auto_detect = false, columns = {{{columns}}}, header = false, "

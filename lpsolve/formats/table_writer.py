@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
+from lpsolve.errors import InputError
 from lpsolve.formats.cells import protect
 from lpsolve.formats.sql import connect, first_line, identifier, literal
 
@@ -22,6 +23,8 @@ def write_columns(columns: Mapping[str, np.ma.MaskedArray], path: Path) -> None:
             # Each distinct text crosses once, in one string: DuckDB needs pandas to read an array of objects.
             texts = column.data.tolist()
             codes = {text: code for code, text in enumerate(dict.fromkeys(texts), 1)}
+            if path.suffix != ".csv" and "" in codes and (column == "").any():
+                raise InputError("in Parquet, an empty label would read back as a gap. Write .csv or .json.")
             arrays[key] = np.fromiter(map(codes.__getitem__, texts), np.int64, len(texts))
             parameters[key] = json.dumps([as_cell(text) for text in codes])
             value = f"(${key}::JSON::VARCHAR[])[{key}]"
