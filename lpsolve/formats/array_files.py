@@ -56,6 +56,13 @@ def _check_unpacked(size: int, path: Path) -> None:
         )
 
 
+def check_structure(matrix: Any) -> None:
+    """SciPy's routines trust a compressed matrix's indices, and its own check skips one that claims to be empty."""
+    matrix.check_format()
+    if np.any(matrix.indptr[1:] < matrix.indptr[:-1]):
+        raise ValueError("the index pointers of a sparse matrix decrease")
+
+
 class Archive(Mapping[str, np.ndarray]):
     """The arrays of an .npz file, each read when it is asked for."""
 
@@ -113,7 +120,7 @@ def read_mat(path: Path) -> dict[str, Any]:
         for value in found.values():
             for matrix in value.flat if getattr(value, "dtype", None) == np.dtype(object) else [value]:
                 if sparse.issparse(matrix) and matrix.format == "csc":
-                    matrix.check_format()
+                    check_structure(matrix)
         return {name: found.get(name) for name, _, _ in listed}
 
 
@@ -129,7 +136,7 @@ def _read_hdf5(path: Path) -> dict[str, Any]:
             matrix = sparse.csc_array(
                 (data, rows, pointers), shape=(int(node.attrs["MATLAB_sparse"]), len(pointers) - 1)
             )
-            matrix.check_format()
+            check_structure(matrix)
             return matrix
         _check_unpacked(unpacked := unpacked + node.nbytes, path)
         if node.dtype == object:
@@ -193,7 +200,7 @@ def _sparse_matrix(stored: Mapping[str, Any]) -> Any:
         check_size(int(shape.max()), MAX_STATES, "rows or columns")
         build = {"csr": sparse.csr_array, "csc": sparse.csc_array}[kind]
         matrix = build((data, indices, indptr), shape=tuple(shape.tolist()))
-        matrix.check_format()
+        check_structure(matrix)
         return matrix
 
 

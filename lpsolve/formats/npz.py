@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from lpsolve.errors import InputError
-from lpsolve.formats.array_files import model_arguments, open_npz, refusing_damage
+from lpsolve.formats.array_files import check_structure, model_arguments, open_npz, refusing_damage
 from lpsolve.formats.arrays import from_arrays
 from lpsolve.formats.json_writer import FLAGS
 from lpsolve.formats.model_text import chosen_discount
@@ -81,8 +81,7 @@ def _fields(stored: Mapping[str, np.ndarray]) -> dict[str, Any]:
     if "coordinates" in fields and fields["coordinates"].dtype.kind not in "iuf":
         raise ValueError("the coordinates are not numbers")
     fields["transitions"] = sparse.csr_array((stored["probability"], stored["next_state"], stored["row_start"]), shape)
-    if np.any(fields["transitions"].indptr[1:] < fields["transitions"].indptr[:-1]):
-        raise ValueError("'row_start' decreases")
+    check_structure(fields["transitions"])
     costs = list(map(str, header["costs"]))
     fields["costs"] = {name: stored[f"cost_{number}"] for number, name in enumerate(costs)}
     fields["fractions"] = {float(number): exact_number(text) for number, text in header["fractions"]}

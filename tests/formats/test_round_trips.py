@@ -114,7 +114,8 @@ def test_convert_never_writes_over_its_input(cli, tmp_path):
     ("name", "array", "message"),
     [
         ("lpsolve_version", 2, "Upgrade"),
-        ("next_state", np.array([0, 3, 9], np.int32), "outside"),
+        ("next_state", np.array([0, 3, 9], np.int32), "indices must be"),
+        ("row_start", np.array([0, 9, 9, 0]), "decrease"),
         ("outcome_pair", np.arange(5), "do not match"),
         ("outcome_mass", np.full(5, np.nan), "out of range"),
         ("coordinates", np.full((5, 2), "a"), "coordinates"),
