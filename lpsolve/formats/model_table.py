@@ -11,12 +11,12 @@ from lpsolve.formats.roles import MODEL_ROLES, USUAL_NAMES, Choices, Roles, assi
 from lpsolve.formats.table import Table
 from lpsolve.formats.table_labels import BLANK, read_labels, require_labels
 from lpsolve.formats.table_numbers import (
+    as_written,
     check_decimal_marks,
     check_flags,
     check_numbers,
     flag_sql,
     number_sql,
-    written_fractions,
 )
 from lpsolve.labels import name_some, positions
 from lpsolve.mdp import MDP
@@ -30,6 +30,7 @@ def read(table: Table, choices: Choices, discount: float, outcome: Any, dead_end
     roles = _roles(table, choices)
     held = table.hold(f"FROM {table.rows}")
     numbers, costs = _numbers(table, roles, held)
+    fractions = as_written(table, held, numbers)
     states, (state, target) = read_labels(table, held, roles["state"], roles["next_state"])
     actions, (action,) = read_labels(table, held, roles["action"])
     ends = np.zeros(len(state), bool)
@@ -51,7 +52,7 @@ def read(table: Table, choices: Choices, discount: float, outcome: Any, dead_end
             numbers[roles["probability"][0]], numbers[roles["reward"][0]] if "reward" in roles else np.zeros(len(rows)),
             costs={table.names[column]: numbers[column] for column in costs},
             data=_pair_weights(state, action, numbers[roles["weight"][0]]) if "weight" in roles else None,
-            discount=discount, terminal=terminal, fractions=written_fractions(table, numbers, held),
+            discount=discount, terminal=terminal, fractions=fractions,
         )  # fmt: skip
     except InputError as error:
         error.row = None if error.row is None else int(rows[error.row])

@@ -34,7 +34,7 @@ def read_labels(table: Table, held: str, *groups: Sequence[int]) -> tuple[list[L
 
 def spelt_labels(table: Table, held: str, column: int, labels: Labels) -> np.ndarray:
     """Each cell of a column as one of a model's labels, or as it stands if it is none. An empty one is None."""
-    cells, (codes,) = _read_cells(table, held, [column])
+    cells, (codes,) = read_cells(table, held, [column])
     return resolve(labels, cells)[codes]
 
 
@@ -47,7 +47,7 @@ def find_labels(table: Table, held: str, column: int, labels: Labels, what: str)
     return places
 
 
-def _read_cells(table: Table, held: str, columns: Sequence[int]) -> tuple[list[str | None], Ints]:
+def read_cells(table: Table, held: str, columns: Sequence[int]) -> tuple[list[str | None], Ints]:
     """The distinct texts of some columns, None for an empty cell, and a row of positions in them for each column."""
     cells = [_text_sql(table, column) for column in columns]
     name = next(_type_names)
@@ -74,7 +74,7 @@ def _text_sql(table: Table, column: int) -> str:
 
 
 def _read_part(table: Table, held: str, columns: Sequence[int]) -> tuple[list[Label], Ints]:
-    cells, codes = _read_cells(table, held, columns)
+    cells, codes = read_cells(table, held, columns)
     texts = [cell for cell in cells if cell is not None]
     typed = texts if all(map(table.holds_text, columns)) else as_labels(texts)
     if typed is texts:

@@ -1,12 +1,16 @@
 """Numbers, flags and times in the cells of a table. Each `*_sql` gives NaN or NULL for a cell that is not one."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from itertools import compress
 
 import numpy as np
 
 from lpsolve.errors import InputError
+from lpsolve.formats.spellings import Spellings
 from lpsolve.formats.table import UNTYPED, Table
+from lpsolve.formats.table_labels import read_cells
 from lpsolve.limits import MAX_MAGNITUDE
 from lpsolve.types import Floats
 
@@ -14,6 +18,8 @@ _GROUPED = r"\s*[-+]?[1-9][0-9]{0,2}%s[0-9]{3}\s*"  # 1,234 or 1.234: thousands,
 _THOUSANDS_AND_POINT = "[-+]?[1-9][0-9]{0,2}([, \u00a0\u202f][0-9]{3})+[.][0-9]+"
 _THOUSANDS_AND_COMMA = "[-+]?[1-9][0-9]{0,2}([. \u00a0\u202f][0-9]{3})+,[0-9]+"
 _FRACTION = r"\s*[-+]?[0-9]{1,300}\s*/\s*[0-9]{1,300}\s*"
+_PLAIN = re.compile(r"[-+]?([0-9]+/[0-9]+|([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?)")
+MAX_EXACT_ROWS = 100_000  # past this, a decimal is taken as its float, to keep Python out of the loop
 A_NUMBER = "a finite number, such as 0.25 or 1/4, with no unit or thousands separator"
 
 
@@ -92,12 +98,23 @@ def check_decimal_marks(table: Table, columns: Iterable[int]) -> None:
             )
 
 
-def written_fractions(table: Table, columns: Iterable[int], held: str) -> dict[float, Fraction]:
-    """The cells that are fractions, by their floating-point value."""
-    fractions = {}
-    for column in filter(lambda column: _is_text(table, column), columns):
-        cell = f"c{column}::VARCHAR"
-        query = f"SELECT DISTINCT {number_sql(table, column)}, {cell} FROM {held} WHERE contains({cell}, '/')"
-        for value, text in table.connection.execute(query).fetchall():
-            fractions[value] = Fraction("".join(text.split()))
-    return fractions
+def as_written(table: Table, held: str, numbers: dict[int, Floats]) -> Mapping[float, Fraction]:
+    """The fractions and long decimals behind checked columns, for exact arithmetic.
+
+    `numbers` is updated, since two spellings that round alike must be moved apart.
+    """
+    spellings = Spellings()
+    for column, values in numbers.items():
+        if not _is_text(table, column):
+            continue
+        if len(values) > MAX_EXACT_ROWS and not table.one(
+            f"FROM {held} WHERE contains(c{column}::VARCHAR, '/') LIMIT 1"
+        ):
+            continue
+        cells, (codes,) = read_cells(table, held, [column])
+        words = ["".join((cell or "").split()) for cell in cells]
+        plain = np.array([bool(_PLAIN.fullmatch(word)) for word in words])
+        spelt = np.zeros(len(words))
+        spelt[plain] = spellings.read(list(compress(words, plain)))
+        numbers[column] = np.where(plain[codes], spelt[codes], values)
+    return spellings.fractions()

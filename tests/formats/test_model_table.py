@@ -53,6 +53,12 @@ def test_fractions_costs_weights_and_repeats(tmp_path):
     assert solve(mdp).values == pytest.approx([2])
 
 
+def test_numbers_that_round_alike_stay_apart(tmp_path):
+    rewards = ["1/3", "0.3333333333333333", "0.1234567890123456789012"]
+    mdp = load_text(tmp_path, HEADER + "".join(f"\na,{n},a,1,{reward}" for n, reward in enumerate(rewards)))
+    assert [mdp.rational(reward) for reward in mdp.reward] == [Fraction(reward) for reward in rewards]
+
+
 def test_one_of_several_models(tmp_path):
     text = f"idoutcome,{HEADER}\n0,a,x,a,1,1\n1,b,y,b,1,4\n2,b,y,b,0.5,4\n"
     mdp = load_text(tmp_path, text, outcome="1")
