@@ -17,7 +17,7 @@ from lpsolve.truncation import STOP, Model, largest
 from lpsolve.types import EPS, Floats, Sparse
 
 MAX_ROWS = 200_000
-MAX_FLOPS = 2e10  # to factor the flow equations once
+MAX_FLOPS = 4e9  # to factor the flow equations once
 SMALLEST_CAP = 1e-12
 
 
@@ -79,11 +79,9 @@ def _with_slacks(upper: Floats, scales: Floats) -> Floats:
 
 
 def _prices(problem: Problem, reduced: Floats, scales: Floats) -> Prices:
-    rows, slacks = np.split(reduced, [len(problem.reward)])
-    noise = RESOLUTION * largest(reduced)
-    return Prices(
-        np.where(-slacks > noise, -slacks, 0.0) / scales, np.where((rows > noise) & ~problem.choices.leaves, rows, 0.0)
-    )
+    clear = np.where(np.abs(reduced) > RESOLUTION * largest(reduced), reduced, 0.0)
+    rows, slacks = np.split(clear, [len(problem.reward)])
+    return Prices(np.maximum(-slacks / scales, 0.0) + 0.0, np.where(problem.choices.leaves, 0.0, rows.clip(0)))
 
 
 def _cleaned(problem: Problem, levels: Floats) -> Floats:

@@ -17,7 +17,7 @@ SPREAD = 1e-4  # wider than the error in Clarabel's prices, so that the guesses 
 def require_reach(model: Model) -> None:
     if not within_reach(model):
         raise TooLargeError(
-            f"a cap on f needs the whole LP factored, which is limited to {MAX_ROWS:,} pairs, and to a few thousand "
+            f"a cap on f needs the whole LP factored, which is limited to {MAX_ROWS:,} pairs, and to about 2,000 "
             "states where any can lead to any other. Limit 'leave' instead, or use a smaller model."
         )
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lpsolve import MDP, InputError, NoSolutionError, NotCertifiedError, TooLargeError, evaluate, examples, solve
+from lpsolve import MDP, InputError, NoSolutionError, NotCertifiedError, TooLargeError, evaluate, examples, load, solve
 from lpsolve.constrained import solve_limited, solver
 from lpsolve.constrained.problem import Point, Prices
 from tests.constrained.reference import random_case
@@ -197,3 +197,16 @@ def test_a_solution_is_a_policy():
     case = random_case(0)
     solution = solve_limited(case.mdp(), case.binding_limits(["fuel"], 0))
     assert evaluate(solution.mdp, solution).values == pytest.approx(solution.values)
+
+
+def test_leaving_a_log_is_charged_its_dearest_step(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("state,action,reward,next_state,fuel\na,x,1,b,1\na,x,1,b,5\n")
+    solution = solve_limited(load(path, discount=0.5), {"fuel": 100})
+    assert solution.limits["fuel"].total == pytest.approx(3 + 0.5 * 5 / 0.5)
+
+
+def test_a_tiny_chance_of_leaving_is_not_taken_for_none():
+    mdp = MDP.from_pairs([0], [0], [1], [[1, 1e-20]], 0.5, 0)
+    with pytest.raises(NoSolutionError, match="smallest feasible bound is 1e-20"):
+        solve_limited(mdp, {"leave": 0})
