@@ -79,9 +79,9 @@ def _with_slacks(upper: Floats, scales: Floats) -> Floats:
 
 
 def _prices(problem: Problem, reduced: Floats, scales: Floats) -> Prices:
-    clear = np.where(np.abs(reduced) > RESOLUTION * largest(reduced), reduced, 0.0)
-    rows, slacks = np.split(clear, [len(problem.reward)])
-    return Prices(np.maximum(-slacks / scales, 0.0) + 0.0, np.where(problem.choices.leaves, 0.0, rows.clip(0)))
+    clear: Floats = reduced * (np.abs(reduced) > RESOLUTION * largest(reduced))
+    rows, slacks = clear[: len(problem.reward)], clear[len(problem.reward) :]
+    return Prices(np.where(slacks < 0, -slacks / scales, 0.0), np.where(problem.choices.leaves, 0.0, rows.clip(0)))
 
 
 def _cleaned(problem: Problem, levels: Floats) -> Floats:

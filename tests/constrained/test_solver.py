@@ -202,7 +202,7 @@ def test_a_solution_is_a_policy():
 def test_leaving_a_log_is_charged_its_dearest_step(tmp_path):
     path = tmp_path / "log.csv"
     path.write_text("state,action,reward,next_state,fuel\na,x,1,b,1\na,x,1,b,5\n")
-    solution = solve_limited(load(path, discount=0.5), {"fuel": 100})
+    solution = solve_limited(load(path, discount=0.5, start="a"), {"fuel": 100})
     assert solution.limits["fuel"].total == pytest.approx(3 + 0.5 * 5 / 0.5)
 
 
