@@ -60,11 +60,11 @@ def resolve(labels: Labels, texts: Sequence[str | None]) -> np.ndarray:
 
     A text that is no label is kept, and so is None.
     """
-    spelt = {normalize("NFC", str(label)): label for label in labels} | {str(label): label for label in labels}
+    spelt = dict(zip(map(str, labels), labels, strict=True))
+    spelt = {normalize("NFC", text): label for text, label in spelt.items() if not text.isascii()} | spelt
 
     def label_of(text: str) -> Label:
         number = as_labels([text])[0]
         return spelt.get(normalize("NFC", str(number)), number)
 
-    resolved = [text and (spelt[text] if text in spelt else label_of(text)) for text in texts]
-    return np.array(resolved, dtype=object)
+    return np.array([text and (spelt[text] if text in spelt else label_of(text)) for text in texts], dtype=object)

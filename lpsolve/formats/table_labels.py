@@ -1,6 +1,5 @@
 """Turn the label columns of a table into labels and positions. Python sees each distinct cell once."""
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +10,6 @@ from lpsolve.labels import name_some, positions
 from lpsolve.types import Ints, Label, Labels
 
 BLANK = -1
-_type_names = (f"cells{number}" for number in itertools.count())
 
 
 def read_labels(table: Table, held: str, *groups: Sequence[int]) -> tuple[list[Label], list[Ints]]:
@@ -50,13 +48,15 @@ def find_labels(table: Table, held: str, column: int, labels: Labels, what: str)
 def read_cells(table: Table, held: str, columns: Sequence[int]) -> tuple[list[str | None], Ints]:
     """The distinct texts of some columns, None for an empty cell, and a row of positions in them for each column."""
     cells = [_text_sql(table, column) for column in columns]
-    name = next(_type_names)
-    distinct = " UNION ".join(f"SELECT DISTINCT {cell} FROM {held}" for cell in cells)
-    table.connection.execute(f"CREATE TYPE {name} AS ENUM ({distinct} UNION SELECT '')")
-    (texts,) = table.one(f"SELECT enum_range(NULL::{name})")
-    codes = table.fetch({str(place): f"enum_code({cell}::{name})" for place, cell in enumerate(cells)}, held)
-    cleaned = [restore(text) for text in texts] if table.layouts else [text or None for text in texts]
-    return cleaned, np.stack(list(codes.values()))
+    distinct = " UNION ".join(f"SELECT DISTINCT {cell} AS text FROM {held}" for cell in cells)
+    table.connection.execute(f"CREATE OR REPLACE TEMP TABLE cells AS {distinct}")
+    codes = np.empty((len(cells), *table.one(f"SELECT count(*) FROM {held}")), np.int32)
+    for place, cell in enumerate(cells):
+        wanted = {"row": f"{held}.rowid", "code": "cells.rowid::INTEGER"}
+        joined = table.fetch(wanted, f"{held} JOIN cells ON {cell} = cells.text")
+        codes[place, joined["row"]] = joined["code"]
+    texts = table.fetch({"text": "text"}, "cells")["text"].tolist()
+    return [restore(text) for text in texts] if table.layouts else [text or None for text in texts], codes
 
 
 def require_labels(table: Table, columns: Sequence[int], codes: Ints, excused: np.ndarray | bool = False) -> None:
