@@ -81,7 +81,8 @@ def _with_slacks(upper: Floats, scales: Floats) -> Floats:
 def _prices(problem: Problem, reduced: Floats, scales: Floats) -> Prices:
     clear: Floats = reduced * (np.abs(reduced) > RESOLUTION * largest(reduced))
     rows, slacks = clear[: len(problem.reward)], clear[len(problem.reward) :]
-    return Prices(np.where(slacks < 0, -slacks / scales, 0.0), np.where(problem.choices.leaves, 0.0, rows.clip(0)))
+    per_row: Floats = np.where(problem.choices.leaves, 0.0, rows.clip(0))
+    return Prices(np.where(slacks < 0, -slacks / scales, 0.0), per_row)
 
 
 def _cleaned(problem: Problem, levels: Floats) -> Floats:
