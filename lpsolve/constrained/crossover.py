@@ -96,7 +96,7 @@ def _basis(problem: Problem, near: Point, unit: float, scales: Floats) -> Basis:
     assert near.visits is not None
     model, visits = problem.choices.model, near.visits
     full = near.prices.rows / unit > problem.ceilings - visits
-    reduction = problem.penalised(Prices(near.prices.costs, near.prices.rows * full))
+    reduction = problem.penalised(Prices(near.prices.costs, np.where(full, near.prices.rows, 0.0)))
     best = optimum(reduction)
     regret = best.values[model.row_state] - action_values(reduction.original, best.values)
     slack = (problem.bounds - problem.costs @ visits) / scales > near.prices.costs * scales / unit
