@@ -137,6 +137,39 @@ def interpolated(first, second, side, reward, discount):
     return tabulated(target, np.stack([(1 - a) * (1 - b), (1 - a) * b, a * (1 - b), a * b], -1), reward, discount)
 
 
+def pendulum(side, discount):
+    """Swing up and balance, with five torques, on a grid of angle and speed."""
+    angle, speed = np.indices((side, side)).reshape(2, -1, 1) / (side - 1) * 2 - 1
+    torque = np.linspace(-2, 2, 5)
+    faster = (8 * speed + 0.05 * (15 * np.sin(np.pi * angle) + 3 * torque)).clip(-8, 8)
+    reward = -((np.pi * angle) ** 2 + 6.4 * speed**2 + 0.001 * torque**2)
+    return interpolated((angle + 1 + 0.05 * faster / np.pi) % 2 / 2, (faster + 8) / 16, side, reward, discount)
+
+
+def repairs(size, discount):
+    """A machine wears by up to seven levels a step. It can be kept, serviced or replaced."""
+    wear = np.arange(size)[:, None]
+    after = np.hstack([wear, wear // 2, 0 * wear])
+    reward = -(after / 500) - np.array([0, 8, 20])
+    return tabulated(np.minimum(after[:, :, None] + np.arange(8), size - 1), np.arange(8, 0, -1) / 36, reward, discount)
+
+
+def growth(size, discount):
+    """Deterministic growth: choose the next capital from half of a fine grid."""
+    capital = np.linspace(0.01, 0.5, size)
+    reward = np.log((capital[:, None] ** 0.65 - capital[::2]).clip(1e-9))
+    return tabulated(np.broadcast_to(np.arange(0, size, 2)[:, None], (*reward.shape, 1)), 1.0, reward, discount)
+
+
+def clusters(size, discount):
+    """Groups of 200 states that mix fast within, with rare moves between them."""
+    rng = np.random.default_rng(0)
+    target = np.arange(size)[:, None, None] // 200 * 200 + rng.integers(200, size=(size, 4, 6))
+    target[:, :, 0] = rng.integers(size, size=(size, 4))
+    reward = rng.random((size, 4)) * rng.random(size // 200).repeat(200)[:, None]
+    return tabulated(target, [0.005] + [0.199] * 5, reward, discount)
+
+
 def maze_300():
     return of(examples.maze(300, discount=0.999))
 
@@ -167,6 +200,16 @@ LARGE = {
     "dense": lambda: dense(1000, 0.99),
     "cube": lambda: cube(45, 0.99),
     "mountain car": lambda: mountain_car(300, 0.999),
+}
+
+# Added once the solver was tuned.
+FRESH = {
+    "garnet, 2 successors": lambda: of(examples.garnet(200_000, 4, 2, seed=5)),
+    "maze, 80% data": lambda: of(examples.maze(400, discount=0.995, coverage=0.8, seed=5)),
+    "pendulum": lambda: pendulum(250, 0.99),
+    "repairs": lambda: repairs(100_000, 0.999),
+    "growth": lambda: growth(3000, 0.95),
+    "clusters": lambda: clusters(100_000, 0.995),
 }
 
 MEDIUM = {

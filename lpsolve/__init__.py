@@ -15,6 +15,7 @@ _HOMES = {
     "load": "formats",
     "load_log": "formats",
     "save": "formats",
+    "write_report": "report",
     "learn": "offline",
     "sample": "offline",
     "certify": "verification",

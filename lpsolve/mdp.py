@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lpsolve.text import shortest
 from lpsolve.types import ENDED, Floats, Ints, Label, Labels, Mask, Sparse
 from lpsolve.validation import checked_fields, pair_arrays
 
@@ -107,7 +108,7 @@ class MDP:
     def __repr__(self) -> str:
         return (
             f"<MDP {f'{self.name!r}: ' if self.name else ''}{self.n_states:,} states, {self.n_pairs:,} pairs "
-            f"({int(self.has_data.sum()):,} with data), discount {self.discount:.15g}>"
+            f"({int(self.has_data.sum()):,} with data), discount {shortest(self.discount)}>"
         )
 
     @property

@@ -22,3 +22,8 @@ def bound(value: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shortest(number: float) -> str:
+    """Every digit that matters, so that a discount just below 1 does not read as 1."""
+    return repr(number).removesuffix(".0")

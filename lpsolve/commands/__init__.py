@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
 from lpsolve.commands.console import messages_on_stderr
+from lpsolve.commands.options import with_groups_spelt_out
 from lpsolve.errors import Error
 
 COMMANDS = ("solve", "evaluate", "learn", "coverage", "verify", "convert", "example", "sample", "wmrl", "reproduce")
@@ -34,8 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
     for name in COMMANDS:
-        if find_spec(f"lpsolve.commands.{name}"):
-            app.command(name)(import_module(f"lpsolve.commands.{name}").command)
+        app.command(name)(with_groups_spelt_out(import_module(f"lpsolve.commands.{name}").command))
     with messages_on_stderr() as say:
         try:
             app(args=arguments, prog_name="lpsolve")

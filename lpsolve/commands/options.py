@@ -2,10 +2,11 @@
 
 import json
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -42,22 +43,41 @@ Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-c
 
 
 @dataclass(frozen=True)
+class Reading:
+    """The keywords of `lpsolve.load`."""
+
+    discount: Discount = None
+    floor: Floor = None
+    minimize: Minimize = False
+    dead_ends: DeadEnds = None
+    start: Start = None
+    data: Data = None
+    columns: Columns = None
+    min_count: MinCount = None
+    layout: Layout = None
+    outcome: Outcome = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None and value is not False}
+
+
+@dataclass(frozen=True)
 class Delivery:
-    """Where a result goes. Make it before the work, so that a bad destination is refused at once."""
+    """Where a result goes."""
 
-    as_json: bool
-    output: Path | None
-    report: Path | None
-    inputs: Sequence[str | Path | None]
+    as_json: Json = False
+    output: Output = None
+    report: Report = None
 
-    def __post_init__(self) -> None:
+    def check(self, *inputs: str | Path | None) -> None:
+        """Refuse a bad destination before the work is done."""
         if self.output or self.report:
             from lpsolve.formats.output import RESULT_SUFFIXES, check_destination
 
-            inputs = [path for path in self.inputs if path is not None]
             for path, suffixes in ((self.output, RESULT_SUFFIXES), (self.report, (".html", ".htm"))):
                 if path is not None:
-                    check_destination(path, suffixes, inputs)
+                    check_destination(path, suffixes, [source for source in inputs if source is not None])
 
     def send(self, result: "Result") -> None:
         from lpsolve import report
@@ -73,3 +93,22 @@ class Delivery:
             sys.stdout.write(json.dumps(result.to_dict(), allow_nan=False) + "\n")
         else:
             report.print_summary(result)
+
+
+def with_groups_spelt_out(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer knows no groups of options, so show it the fields of each parameter that is a dataclass."""
+    own = signature(command).parameters
+    groups: dict[str, Any] = {
+        name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)
+    }
+
+    def run(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field: values.pop(field) for field in signature(group).parameters})
+        command(**values)
+
+    parameters = [parameter for name, parameter in own.items() if name not in groups]
+    parameters += [parameter for group in groups.values() for parameter in signature(group).parameters.values()]
+    vars(run)["__signature__"] = Signature([parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in parameters])
+    run.__doc__ = command.__doc__
+    return run

@@ -15,14 +15,13 @@ def command(
     ] = None,
     quick: Annotated[bool, Option("--quick", help="Use far fewer models and samples.")] = False,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
-    output: options.Output = None,
-    report: options.Report = None,
+    *,
+    delivery: options.Delivery,
 ) -> None:
     """Test the paper's claims by experiment. Exits with status 4 if one fails."""
     from lpsolve.theory import reproduce
 
-    delivery = options.Delivery(as_json, output, report, [])
+    delivery.check()
     result = reproduce(claim, seed=seed, quick=quick)
     delivery.send(result)
     result.require()

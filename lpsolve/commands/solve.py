@@ -11,37 +11,24 @@ def command(
     method: Annotated[
         Literal["auto", "lp", "qp", "pi", "vi"], Option(help="auto: lp where that is quick, else pi.")
     ] = "auto",
-    discount: options.Discount = None,
     tol: Annotated[float | None, Option(metavar="T", help="The error allowed in a value. Default: rounding.")] = None,
-    floor: options.Floor = None,
-    minimize: options.Minimize = False,
-    dead_ends: options.DeadEnds = None,
-    start: options.Start = None,
     check: Annotated[bool, Option("--check", help="Compare with value iteration, however long that takes.")] = False,
     exact: Annotated[bool, Option("--exact", help="Solve in rational arithmetic.")] = False,
     limit: Annotated[
         list[str] | None,
         Option(metavar="COST=BOUND", help="Bound a named cost, `leave` (the chance of leaving the data) or `f`."),
     ] = None,
-    data: options.Data = None,
-    columns: options.Columns = None,
-    min_count: options.MinCount = None,
-    layout: options.Layout = None,
-    outcome: options.Outcome = None,
-    as_json: options.Json = False,
-    output: options.Output = None,
-    report: options.Report = None,
+    *,
+    reading: options.Reading,
+    delivery: options.Delivery,
 ) -> None:
     """Find the best worst-case policy of a model or a log, with a certificate."""
     from lpsolve import load, solve
     from lpsolve.api import CHEAP_SECONDS
 
     limits = _limits(limit or [])
-    delivery = options.Delivery(as_json, output, report, [source, data])
-    mdp = load(
-        source, discount=discount, floor=floor, minimize=minimize or None, dead_ends=dead_ends, start=start,
-        data=data, columns=columns, min_count=min_count, layout=layout, outcome=outcome,
-    )  # fmt: skip
+    delivery.check(source, reading.data)
+    mdp = load(source, **reading.given)
     delivery.send(solve(mdp, method, tol, check=check or CHEAP_SECONDS, exact=exact, limits=limits))
 
 

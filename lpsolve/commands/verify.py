@@ -16,28 +16,15 @@ def command(
     tol: Annotated[
         float | None, Option(metavar="T", help="The error allowed. Default: a millionth of the largest value.")
     ] = None,
-    discount: options.Discount = None,
-    floor: options.Floor = None,
-    minimize: options.Minimize = False,
-    dead_ends: options.DeadEnds = None,
-    start: options.Start = None,
-    data: options.Data = None,
-    columns: options.Columns = None,
-    min_count: options.MinCount = None,
-    layout: options.Layout = None,
-    outcome: options.Outcome = None,
-    as_json: options.Json = False,
-    output: options.Output = None,
-    report: options.Report = None,
+    *,
+    reading: options.Reading,
+    delivery: options.Delivery,
 ) -> None:
     """Bound the error of anybody's answer, or check a folder of models against their stored answers."""
     from lpsolve.verification.files import inputs_of, verify
 
-    delivery = options.Delivery(as_json, output, report, [*inputs_of(source, answer), data])
-    result = verify(
-        source, answer, tol=tol, discount=discount, floor=floor, minimize=minimize or None, dead_ends=dead_ends,
-        start=start, data=data, columns=columns, min_count=min_count, layout=layout, outcome=outcome,
-    )  # fmt: skip
+    delivery.check(*inputs_of(source, answer), reading.data)
+    result = verify(source, answer, tol=tol, **reading.given)
     delivery.send(result)
     if misses := result.misses():
         more = f" (and {len(misses) - 1:,} more)" if len(misses) > 1 else ""

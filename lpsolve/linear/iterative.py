@@ -55,7 +55,7 @@ class IterativeSolver:
         self.use(matrix, discount, transposed)
         return partial(self.solve, reduction=REFINING)
 
-    def use(self, matrix: Sparse | None, discount: float, transposed: bool = False) -> None:
+    def use(self, matrix: Sparse, discount: float, transposed: bool = False) -> None:
         self._matrix, self._discount, self._transposed = matrix, discount, transposed
         self._prepared: tuple[Sparse, Factor | None] | None = None
 

@@ -17,6 +17,7 @@ from lpsolve.linear.kernels import (
     kernel,
     row_dot,
     rows_of,
+    signed,
     unsigned,
 )
 from lpsolve.truncation import STOP, Model
@@ -52,14 +53,14 @@ def improve(
                 continue
             if not len(values):
                 q = reward[row]
-            elif len(ceiling) and np.int64(row) == present:
+            elif len(ceiling) and signed(row) == present:
                 q = own
             else:
                 q = reward[row] + discount * row_dot(rows, row, values)
             if len(ceiling):
                 ceiling[row] = q - rise
             if q > needed:
-                best, needed, choice = q, q + TIE * abs(q), np.int64(row)
+                best, needed, choice = q, q + TIE * abs(q), signed(row)
         if stop[state] > needed:
             best, choice = stop[state], STOP
         switches += choice != present

@@ -4,11 +4,13 @@ import numpy as np
 
 from lpsolve.labels import name_some
 from lpsolve.mdp import MDP
-from lpsolve.text import cell, counted
+from lpsolve.text import cell, counted, shortest
 
 
 def model_title(mdp: MDP) -> str:
-    sizes = f"{counted(mdp.n_states, 'state')}, {counted(len(mdp.actions), 'action')}, discount {mdp.discount:.15g}"
+    sizes = (
+        f"{counted(mdp.n_states, 'state')}, {counted(len(mdp.actions), 'action')}, discount {shortest(mdp.discount)}"
+    )
     return f"{mdp.name}: {sizes}" if mdp.name else sizes
 
 
