@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from fractions import Fraction
 from unicodedata import normalize
 
 import numpy as np
@@ -11,6 +12,7 @@ from lpsolve.types import Label, Labels
 
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+([./][0-9]+)?")
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,38})([.,]0+)?")
+_ROUND = re.compile(r"-?[1-9]([.][0-9]{1,4})?e[+][0-9]{2}")
 
 
 def _is_fragile(text: str) -> bool:
@@ -32,13 +34,17 @@ def restore(cell: str) -> str | None:
 def as_labels(texts: Sequence[str]) -> Sequence[Label]:
     """Integers if every text is one, written plainly; otherwise all stay text, so 7 and 007 differ.
 
-    3.0 counts as 3, since pandas writes a column of integers that way once it has a gap.
+    3.0 counts as 3, since pandas writes a column of integers that way once it has a gap, and
+    1e+05 counts as 100000, as R writes it.
     """
     numbers = []
     for text in texts:
-        if not (match := _WHOLE.fullmatch(text)):
+        if match := _WHOLE.fullmatch(text):
+            numbers.append(int(match[1]))
+        elif _ROUND.fullmatch(text) and Fraction(text).denominator == 1:
+            numbers.append(int(Fraction(text)))
+        else:
             return texts
-        numbers.append(int(match[1]))
     return numbers
 
 
@@ -49,7 +55,8 @@ def one_spelling(texts: Sequence[str]) -> Sequence[str]:
     spellings = {usual: usual if usual in given else text for usual, text in zip(composed, texts, strict=True)}
     looks: dict[str, str] = {}
     for text in spellings:
-        if (other := looks.setdefault(normalize("NFKC", text).casefold().strip().removesuffix("."), text)) != text:
+        look = normalize("NFKC", text).casefold().strip().removesuffix(".0").removesuffix(".")
+        if (other := looks.setdefault(look, text)) != text:
             notice(f"{other!r} and {text!r} look alike, but are taken as two labels. Correct one if it is a slip.")
             break
     return [spellings[text] for text in composed]

@@ -25,9 +25,10 @@ def by_id(episode: Ints, step: Floats | None, order_matters: bool) -> tuple[Ints
         return order, np.append(~same, True)
     in_step = np.lexsort((step, rank))
     repeats = same & (np.diff(step[in_step]) == 0)
-    if repeats.any() and (step[order][1:][back] == step.min()).all():
+    falls = (same & (np.diff(step[order]) < 0)).any()
+    if repeats.any() and falls and _at_start(step)[order][1:][back].all():
         return order, np.append(~same | back, True)
-    if repeats.any() and order_matters and (same & (np.diff(step[order]) < 0)).any():
+    if repeats.any() and falls and order_matters:
         raise InputError(
             "this step occurs twice in its episode, so the order is in doubt. Give each episode its own id.",
             int(in_step[1:][repeats][0]),
@@ -38,7 +39,7 @@ def by_id(episode: Ints, step: Floats | None, order_matters: bool) -> tuple[Ints
 def by_counter(step: Floats, order_matters: bool) -> Mask | None:
     """The last row of each episode, from a counter that starts again; None if the rows are out of order."""
     back = np.diff(step) <= 0
-    if not (astray := back & (step[1:] != step.min())).any():
+    if not (astray := back & ~_at_start(step)[1:]).any():
         return np.append(back, True)
     if order_matters:
         raise InputError(
@@ -47,3 +48,8 @@ def by_counter(step: Floats, order_matters: bool) -> Mask | None:
             int(np.argmax(astray)) + 1,
         )
     return None
+
+
+def _at_start(step: Floats) -> Mask:
+    """A counter starts again at 0 or 1. A date that repeats is no counter."""
+    return (step == step.min()) & (step <= 1)

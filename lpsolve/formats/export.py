@@ -109,7 +109,7 @@ def _changes_type(labels: Labels, path: Path) -> bool:
     if isinstance(labels, range):
         return False
     kinds = set(map(type, labels))
-    if kinds != {str} or path.suffix != ".csv":
+    if kinds != {str} or path.suffix.lower() != ".csv":
         return len(kinds) > 1
     read_back = as_labels([str(label) for label in labels])
     if len(set(read_back)) < len(labels):

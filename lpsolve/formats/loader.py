@@ -110,9 +110,11 @@ def save(model: MDP | Log, path: str | Path) -> None:
     if not isinstance(model, MDP | Log):
         raise InputError(f"only an MDP or a Log can be saved, not {type(model).__name__}.")
     check_destination(path, RESULT_SUFFIXES if isinstance(model, MDP) else (".csv", ".parquet"))
-    writer = {".json": "json_model", ".npz": "npz"}.get(Path(path).suffix.lower(), "export")
-    with atomic(path) as draft:
-        _module(writer).write(model, draft)
+    if writer := {".json": "json_model", ".npz": "npz"}.get(Path(path).suffix.lower()):
+        with atomic(path) as draft:
+            _module(writer).write(model, draft)
+    else:
+        _module("export").write(model, Path(path))
 
 
 def _read(source: Any, discount: float | None, dead_ends: str | None, options: dict[str, Any]) -> MDP:

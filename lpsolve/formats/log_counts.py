@@ -155,6 +155,6 @@ def _in_order(table: Table, columns: LogColumns, held: str, linked: bool) -> boo
     if "step" in roles:
         checks.append(f"isfinite(min(earliest) + max(latest)) FROM {held}")
     if "step" in roles and linked:
-        from_the_start = "" if "episode" in roles else " OR max(restart) = min(earliest)"
+        from_the_start = "" if "episode" in roles else " OR max(restart) = min(earliest) AND max(restart) <= 1"
         checks.append(f"max(restart) IS NULL{from_the_start} FROM {held}")
     return all(table.one(f"SELECT {check}")[0] for check in checks)

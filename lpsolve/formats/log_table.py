@@ -95,6 +95,9 @@ def log_columns(table: Table, choices: Choices) -> LogColumns:
             "there is no next_state column, and no episode, step or terminated column to tell which row follows "
             "which. Add one, or name it as in --columns next_state=NAME."
         )
+    usual = {plain(table.names[roles[role][0]]) for role in ("state", "step") if role in roles and role not in choices}
+    if usual == {"s", "t"} and "next_state" not in roles and "episode" not in roles:
+        raise InputError("t could be the next state or the time. Say which, with --columns next_state=t or step=t.")
     check_decimal_marks(table, roles["reward"] + roles["count"])
     values = {role: sql(table, roles[role][0]) for role, sql in _SQL.items() if role in roles}
     if "episode" in roles:

@@ -92,6 +92,7 @@ def _flat(name: str, values: Any) -> np.ndarray | None:
 
 
 def _whole(name: str, array: np.ndarray) -> np.ndarray:
-    if not ((array == array.round()) & (np.abs(array) < 2**53)).all():
+    gaps = np.isnan(array) & (array.shape[1] == 1)
+    if not ((array == array.round()) & (np.abs(array) < 2**53) | gaps).all():
         raise InputError(f"{name} are not all whole numbers. Put continuous values into bins first.")
-    return array.astype(np.int64)
+    return array if gaps.any() else array.astype(np.int64)

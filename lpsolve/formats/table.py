@@ -117,7 +117,10 @@ def _from_memory(connection: Connection, source: Any) -> Table:
     # DuckDB would otherwise type a column of objects from a sample, and round the numbers that do not fit.
     connection.execute("SET pandas_analyze_sample = 4000000000")
     connection.register("frame", source)
-    return _typed(connection, "frame")
+    table = _typed(connection, "frame")
+    if hasattr(source, "iloc"):  # DuckDB renames a repeated column of pandas, which would hide the tie
+        table.names = [str(name) for name in source.columns]
+    return table
 
 
 def _typed(connection: Connection, relation: str) -> Table:

@@ -51,6 +51,7 @@ CUT = [[("a", "b"), ("b", "?")], [("c", "end")]]
         ("s,episode,step", "b,9,10 c,1,0 a,9,2", TWO),
         ("s,episode,time", "b,9,2024-02-01 c,1,2024-01-01 a,9,2024-01-31", TWO),
         ("s,episode,step", "a,0,0 b,0,1 c,0,0", TWO),
+        ("s,episode,time", "a,9,2024-01-01 b,9,2024-01-01 c,1,2024-01-01", TWO),
         ("s,bloc", "a,1 b,3 c,1", TWO),
         ("s,done", "a,0 b,1 c,1", TWO),
         ("s,episode,done", "a,0,no b,0,yes c,0,yes", TWO),
@@ -94,6 +95,8 @@ def test_columns_map_roles_and_join_labels(tmp_path):
     ("text", "columns", "message"),
     [
         ("s,a,r\n0,0,1\n", None, "no next_state column"),
+        ("s,a,t,r\n0,0,1,1\n", None, "next state or the time"),
+        ("s,a,r,time\n0,0,1,2024-01-01\n1,0,1,2024-01-01\n", None, "line 3: the step neither"),
         ("s,a,r,done,terminal\n0,0,1,1,1\n", None, "could each be terminated.*time limit"),
         ("s,a,r,done\n0,0,1,2\n", None, "line 2: .*true or false"),
         ("s,a,r,sp,n\n0,0,1,0,-1\n", None, "line 2: .*not negative"),

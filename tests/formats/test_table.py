@@ -86,8 +86,17 @@ def test_labels_survive(tmp_path, labels):
 
 def test_integers_written_as_floats_are_the_same_states(tmp_path):
     assert load_text(tmp_path, "s,a,r,sp,done\n1,0,0,2.0,0\n2,0,1,,1\n").states == (1, 2)
+    assert load_text(tmp_path, "s,a,r,sp\n100000,0,0,1e+05\n").states == (100_000,)
+    assert load(
+        {"s": [1, 2], "a": [0, 0], "r": [0, 1], "sp": [2, float("nan")], "done": [0, 1]}, discount=1
+    ).states == (1, 2)
     frame = pd.DataFrame({"s": [1, 2], "a": ["0", "0"], "r": [0, 1], "sp": [2, None], "done": [0, 1]})
     assert (load(frame, discount=1).states, load(frame, discount=1).actions) == ((1, 2), ("0",))
+
+
+def test_a_frame_with_a_repeated_column_is_refused():
+    with pytest.raises(InputError, match="could each be reward"):
+        load(pd.DataFrame([[0, 0, 1, 2, 0]], columns=["s", "a", "r", "r", "sp"]), discount=0.5)
 
 
 def test_labels_that_look_alike_get_a_notice(tmp_path, caplog):
