@@ -84,9 +84,6 @@ def open_table(source: Any, choices: Choices) -> Iterator[Table]:
             raise MemoryError(first_line(error)) from error
         except duckdb.Error as error:
             raise InputError(_explain(error)) from error
-        except RuntimeError as error:
-            # DuckDB wraps a Ctrl-C that arrives during a query.
-            raise error.__cause__ if isinstance(error.__cause__, KeyboardInterrupt) else error from None
 
 
 def _explain(error: duckdb.Error) -> str:
