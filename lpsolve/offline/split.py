@@ -1,0 +1,161 @@
+"""Divide a log into a part to fit on and a held-out part, in an order that says nothing about the outcomes."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from lpsolve.errors import InputError, notice
+from lpsolve.log import UNRECORDED, Log
+from lpsolve.types import ENDED, Floats, Ints, Mask
+
+FEW_EPISODES = 20
+BROKEN_SHARE = 0.1  # gaps per episode that are put down to missing rows
+LONG_EPISODE = 10  # in units of 1 / (1 - discount)
+MOST_EXPANDED_ROWS = 10_000_000
+
+Unit = Literal["episodes", "time", "rows"]
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Rows of a log. Of S states, position S stands for the end of an episode and S + 1 for an unknown state."""
+
+    state: Ints
+    action: Ints
+    reward: Floats
+    target: Ints
+
+    def __len__(self) -> int:
+        return len(self.state)
+
+    def negated(self) -> "Steps":
+        return replace(self, reward=-self.reward)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    unit: Unit  # what was dealt to the two parts
+    fit_rows: Ints  # positions in the log; a row with a count stands once for each of its steps
+    held_rows: Ints
+    fit_starts: Ints | None = None  # the first states of the episodes, if those are a sample of the start distribution
+    held_starts: Ints | None = None
+    held_firsts: Ints | None = None  # where each episode begins in `held_rows`, if those fitted on all run to their end
+
+
+def steps_at(log: Log, rows: Ints, sign: float) -> Steps:
+    n_states = len(log.states)
+    targets = np.append(np.where(log.terminal, n_states, np.arange(n_states)), [0, 0]).astype(np.int32)
+    targets[[ENDED, UNRECORDED]] = n_states, n_states + 1
+    return Steps(log.state[rows], log.action[rows], sign * log.reward[rows], targets[log.next_state[rows]])
+
+
+def ending_rows(log: Log) -> Mask:
+    return np.where(log.next_state >= 0, log.terminal[log.next_state.clip(0)], log.next_state == ENDED)
+
+
+def without_false_episodes(log: Log) -> Log:
+    """Rows that share an id but do not follow one another, as after sorting, say nothing of where episodes start."""
+    if log.episode_offsets is None:
+        return log
+    inner = np.ones(len(log.state), bool)
+    inner[log.episode_offsets[1:] - 1] = False
+    breaks = np.count_nonzero((log.next_state != np.roll(log.state, -1)) & inner)
+    if breaks <= BROKEN_SHARE * (len(log.episode_offsets) - 1):
+        return log
+    notice(
+        f"{breaks:,} steps are not followed by the state that they reached, so the episodes are ignored. "
+        "If the rows are out of order, name a step column."
+    )
+    return replace(log, episode_offsets=None)
+
+
+def split_log(log: Log, discount: float, share: float, rng: np.random.Generator, start_stated: bool) -> Split:
+    """Episodes and independent rows are shuffled, which undoes any sorting. A trajectory is cut in time.
+
+    With the same seed, the fitting part of a smaller `share` lies within that of a larger one.
+    """
+    ends = ending_rows(log)
+    usable = _usable_rows(log, ends)
+    offsets = log.episode_offsets
+    starts = offsets is not None and not start_stated
+    if log.count is not None and np.any(log.count != 1):
+        if offsets is None or not _counts_episodes(log.count, offsets):
+            return Split("rows", *_cut(rng.permutation(_expanded(log.count * usable, rng)), share))
+        repeated = _expanded(log.count[offsets[:-1]], rng, np.diff(offsets).mean())
+        return _by_episodes(log, offsets, usable, starts, *_cut(rng.permutation(repeated), share))
+    if offsets is None:
+        if not _in_time_order(log):
+            return Split("rows", *_cut(rng.permutation(np.flatnonzero(usable)), share))
+        offsets = np.concatenate([[0], np.flatnonzero(ends[:-1]) + 1, [len(ends)]])
+    episodes = len(offsets) - 1
+    if episodes == 1 or (episodes < FEW_EPISODES and len(ends) * (1 - discount) >= LONG_EPISODE * episodes):
+        return Split("time", *_cut(np.flatnonzero(usable), share))
+    return _by_episodes(log, offsets, usable, starts, *_cut(rng.permutation(episodes), share))
+
+
+def _cut(items: Ints, share: float) -> tuple[Ints, Ints]:
+    place = math.ceil(share * len(items))
+    return items[:place], items[place:]
+
+
+def _by_episodes(log: Log, offsets: Ints, usable: Mask, starts: bool, fit: Ints, held: Ints) -> Split:
+    def rows_of(chosen: Ints) -> Ints:
+        lengths = np.diff(offsets)[chosen]
+        return np.repeat(offsets[chosen] - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+
+    fit_rows, held_rows, lasts = rows_of(fit), rows_of(held), offsets[1:] - 1
+    continued = log.next_state == np.roll(log.state, -1)
+    continued[lasts] = ending_rows(log)[lasts]
+    first_states = (log.state[offsets[fit]], log.state[offsets[held]]) if starts else (None, None)
+    if starts and continued[fit_rows].all():
+        lengths = np.diff(offsets)[held]
+        known = np.logical_and.accumulate(log.next_state[held_rows] != UNRECORDED)
+        return Split("episodes", fit_rows, held_rows[known], *first_states, lengths.cumsum() - lengths)
+    return Split("episodes", fit_rows[usable[fit_rows]], held_rows[usable[held_rows]], *first_states)
+
+
+def _usable_rows(log: Log, ends: Mask) -> Mask:
+    """Which rows to keep, where some lack a next state.
+
+    A step that ends its episode is never such a row, so dropping those rows alone would favour endings. At a
+    time limit every episode's step goes. Any others stay, and are worth the floor, unless nothing ever ends.
+    """
+    unrecorded = log.next_state == UNRECORDED
+    if not ends.any():
+        return ~unrecorded
+    usable = np.ones(len(ends), bool)
+    if log.episode_offsets is not None:
+        lengths = np.diff(log.episode_offsets)
+        at_limit = log.episode_offsets[1:][lengths == lengths.max()] - 1
+        usable[at_limit] = not unrecorded[at_limit].any()
+    return usable
+
+
+def _in_time_order(log: Log) -> bool:
+    """Whether a move is followed by a row of the state that it reached, far more often than by chance.
+
+    Only moves count: sorted rows of a state that mostly stays put would look like a trajectory.
+    """
+    target = log.next_state[:-1]
+    moves = np.flatnonzero((target >= 0) & (target != log.state[:-1]) & ~log.terminal[target.clip(0)])
+    if not len(moves):
+        return False
+    by_chance = np.bincount(log.state, minlength=len(log.states))[target[moves]].mean() / len(log.state)
+    return bool(np.mean(target[moves] == log.state[moves + 1]) > (1 + by_chance) / 2)
+
+
+def _counts_episodes(count: Floats, offsets: Ints) -> bool:
+    return np.array_equal(count, np.repeat(count[offsets[:-1]], np.diff(offsets)))
+
+
+def _expanded(count: Floats, rng: np.random.Generator, rows_each: float = 1.0) -> Ints:
+    """Each position as often as its count says; of a vast log, a random share."""
+    if (fractional := np.flatnonzero((count != np.floor(count)) | (count >= 2.0**63))).size:
+        raise InputError(
+            f"the log has a count of {count[fractional[0]]:g}. A bound rests on how many steps were seen, "
+            "so give whole counts, not weights."
+        )
+    whole, share = count.astype(np.int64), MOST_EXPANDED_ROWS / max(count.sum() * rows_each, 1.0)
+    return np.repeat(np.arange(len(count)), whole if share >= 1 else rng.binomial(whole, share))
