@@ -108,10 +108,9 @@ def programs(only):
             ratios["lp against the faster of the two scripts"].append(min(filter(None, (script, free)))[0] / lp)
         if quadratic:
             ratios["qp"].append(quadratic[0] / qp)
-        print_row(
-            name, lp, *((script[0], f"{script[1]:.0e}", f"{script[0] / lp:.1f}") if script else ("fails", "", "")),
-            f"{free[0] / lp:.1f}" if free else "", qp, *((quadratic[0], f"{quadratic[0] / qp:.1f}") if quadratic else ("fails", "")),
-        )  # fmt: skip
+        linear_cells = (script[0], f"{script[1]:.0e}", f"{script[0] / lp:.1f}") if script else ("fails", "", "")
+        quadratic_cells = (quadratic[0], f"{quadratic[0] / qp:.1f}") if quadratic else ("fails", "")
+        print_row(name, lp, *linear_cells, f"{free[0] / lp:.1f}" if free else "", qp, *quadratic_cells)
     print()
     for what, found in ratios.items():
         print(f"Geometric mean, {what}: {geometric_mean(found):.1f}")

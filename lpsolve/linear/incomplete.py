@@ -122,7 +122,9 @@ def _add_row(
 ) -> tuple[int, int]:
     """chance += weight * row. New columns join `later`, or `earlier`, which stays sorted with its least last."""
     pointers, columns, entries = rows
-    for k in range(unsigned(pointers[row]), unsigned(pointers[row + 1])):
+    k = unsigned(pointers[row + 1])
+    while k > pointers[row]:  # backward, so that a sorted row needs no sorting
+        k -= ONE
         column = columns[k]
         if chance[column] == 0.0:
             chance[column] = TRACE

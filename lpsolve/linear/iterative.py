@@ -25,17 +25,18 @@ class Rung:
 
 LADDER = (
     Rung("sum_series", Pace(2, 8)),
-    Rung("bicgstab", Pace(10, 15)),
-    Rung("bicgstab", Pace(8, 8), 0.05, 0),
-    Rung("bicgstab", Pace(20, 15), 0.02, 0.95),
-    Rung("bicgstab", Pace(20, 15), 0.002, 0.95),
-    Rung("bicgstab", Pace(40, 30), 0.0002, 0.95),
-    Rung("relax", Pace(200, 200), 0.0002),
+    Rung("bicgstab", Pace(20, 30)),
+    Rung("bicgstab", Pace(8, 8), 0.05),
+    Rung("bicgstab", Pace(20, 15), 0.008, 0.97),
+    Rung("bicgstab", Pace(20, 15), 0.001, 0.95),
+    Rung("bicgstab", Pace(40, 30), 0.0001, 0.95),
+    Rung("relax", Pace(200, 200), 0.0001),
 )
 SERIES, UNAIDED, FACTORED = range(3)
 PATIENT = Pace(100, 100)  # on a random graph, where a factor is dear and helps little
 THIN = 3  # entries per row up to which a factor usually costs less than finding out that it is needed
 LOOSEST_FACTORED = 1e-2  # where mixing is slow, a small residual hides a large error
+TRUST = 2.5
 GOOD_ENOUGH = 1e-3  # not to climb for
 REFINING = 1e-6
 
@@ -48,7 +49,7 @@ class IterativeSolver:
         self.rung = SERIES if stochastic else UNAIDED
         self.slow = False  # whether mixing has proved slow
         self.work = 0  # the last solve's cost, roughly in multiply-adds
-        self._expands = False
+        self._proven, self._expands = -1, False
         self._renumbering: tuple[Ints, Ints] | None = None
 
     def __call__(self, matrix: Sparse, discount: float, transposed: bool) -> Callable[[Floats], Floats]:
@@ -71,20 +72,23 @@ class IterativeSolver:
         while True:
             attempt = self._attempt(rhs / scale, reduction)
             if attempt.residual <= max(reduction, GOOD_ENOUGH) or self.rung == len(LADDER) - 1:
+                self._proven = self.rung
                 return np.multiply(attempt.x, scale, out=attempt.x) if attempt.residual < 1 else rhs
             self.rung, self._prepared = self.rung + 1, None
 
     def _attempt(self, rhs: Floats, goal: float) -> Attempt:
         matrix, factor = self._prepared = self._prepared or self._prepare()
         rung = LADDER[self.rung]
+        # The first products often go astray, so a rung that has worked before is given longer.
+        pace = replace(rung.pace, grace=TRUST * rung.pace.grace) if self._proven == self.rung != SERIES else rung.pace
         iterate = partial(getattr(krylov, rung.iteration), matrix, self._discount)
         if factor is None:
-            attempt = iterate(rhs, goal, PATIENT if self._expands else rung.pace)
+            attempt = iterate(rhs, goal, PATIENT if self._expands else pace)
         elif self._renumbering is None:
-            attempt = iterate(rhs, min(goal, LOOSEST_FACTORED), rung.pace, factor)
+            attempt = iterate(rhs, min(goal, LOOSEST_FACTORED), pace, factor)
         else:
             order, number = self._renumbering
-            attempt = iterate(rhs[order], min(goal, LOOSEST_FACTORED), rung.pace, factor)
+            attempt = iterate(rhs[order], min(goal, LOOSEST_FACTORED), pace, factor)
             attempt = replace(attempt, x=attempt.x[number])
         self.work += attempt.products * (matrix.nnz + 3 * len(rhs) + (factor.entries + 8 * len(rhs) if factor else 0))
         return attempt

@@ -18,6 +18,7 @@ Rows: TypeAlias = tuple[Any, Any, Floats]  # CSR pointers, columns and entries
 # No kernel allocates, so Numba's reference counting is off: in an inner loop it would cost more than the work.
 _compiler = partial(njit, cache=True, nogil=True, error_model="numpy", _nrt=False)
 kernel, inlined, vector_kernel = _compiler(), _compiler(inline="always"), _compiler(fastmath={"reassoc", "contract"})
+forced = _compiler(forceinline=True)
 signed: Any = np.int64
 unsigned: Any = np.uint64  # a signed index costs a test for wrap-around at every access
 ONE = unsigned(1)

@@ -26,6 +26,8 @@ HANDOVER = 64 * EPS  # the residual, relative to the values, below which only th
 MAX_ROUNDS = 2000
 MAX_STALLS = 12  # rounds without progress, once few states switch or the residual is near rounding
 WIDE = 64  # transitions per state from which skipping actions pays, and renumbering the whole model does not
+SWEEP_SHARE, MOST_SWEEPS = 0.2, 4  # of the evaluation's cost; both grow while progress stalls
+WORTH_SKIPPING = 0.7  # of the rows; skipping fewer costs more in mispredictions than it saves
 LOOSEST, TIGHTEST = 0.1, 1e-9
 
 
@@ -66,17 +68,21 @@ class Iterate:
         self.shiftable = model.endless and model.discount < 1
         self.values, self.gain, self.policy = np.zeros(size), np.empty(size), np.full(size, STOP, np.int32)
         self.solver = IterativeSolver(self.shiftable)
-        self._ceiling = np.zeros(len(model.reward) if model.transitions.nnz >= WIDE * size else 0)
-        self._rise, self._seen = 0.0, np.zeros(size if len(self._ceiling) else 0)
+        self._ceiling = np.zeros(len(model.reward)) if model.transitions.nnz >= WIDE * size else None
+        self._rise, self._seen = 0.0, np.zeros(0 if self._ceiling is None else size)
         self._backward = self._gathered = False
 
     def improve(self, cold: bool) -> Round:
         model = self.model
-        if len(self._ceiling):
+        if self._ceiling is not None:
             rise = float((self.values - self._seen).max())
             self._rise += model.discount * (rise if self.shiftable else max(rise, 0.0))
             self._seen[:] = self.values
-        values = self.values[:0] if cold else self.values
+            sample = np.arange(0, len(model.reward), len(model.reward) // 200 + 1, dtype=np.int32)
+            owners = np.searchsorted(model.offsets, sample, side="right") - 1
+            if np.mean(self._ceiling[sample] + self._rise < self.values[owners]) < WORTH_SKIPPING:
+                self._ceiling.fill(np.inf)
+        values = None if cold else self.values
         job = partial(sweeps.improve, self.arrays, values, self._rise, self._ceiling, self.policy, self.gain)
         work = 4 * len(model.reward) + (0 if cold else model.transitions.nnz)
         lows, highs, switches = zip(*map_ranges(job, model.n_states, work), strict=True)
@@ -143,8 +149,8 @@ def _iterate(model: Model, residual: float, local: bool) -> Candidate:
         now.shift(last.shift)
         now.evaluate(reduction)
         if now.solver.slow and local and last.switched and reduction > needed:
-            affordable = (0.2 + 0.1 * stalls) * now.solver.work / model.transitions.nnz
-            now.sweep(int(min(4 + stalls, affordable)))
+            affordable = SWEEP_SHARE * (1 + stalls / 2) * now.solver.work / model.transitions.nnz
+            now.sweep(int(min(MOST_SWEEPS + stalls, affordable)))
     if not math.isfinite(rounding):
         return polish(model, greedy(model, np.zeros(model.n_states)))
     policy, guess, solver = now.policy, now.values, now.solver

@@ -12,6 +12,7 @@ from lpsolve.linear.kernels import (
     Rows,
     fetch,
     fetch_picked,
+    forced,
     frozen,
     indices,
     kernel,
@@ -32,42 +33,52 @@ def arrays_of(model: Model) -> Arrays:
 
 @kernel
 def improve(
-    model: Arrays, values: Floats, rise: float, ceiling: Floats, policy: Ints, gain: Floats, first: int, last: int
+    model: Arrays,
+    values: Floats | None,
+    rise: float,
+    ceiling: Floats | None,
+    policy: Ints,
+    gain: Floats,
+    first: int,
+    last: int,
 ) -> tuple[float, float, int]:
     """Make `policy` greedy and set gain = Bv - v. Returns the least and greatest gain, and the number of switches.
 
-    Empty `values` stand for zeros. Unless it is empty, `ceiling + rise` is at least each row's q, and a row is
-    skipped where that is below the q of the present choice.
+    Values of None are zeros. If given, `ceiling + rise` is at least each row's q, and a row is skipped where
+    that is below the q of the present choice.
     """
-    offsets, rows, reward, stop, discount = model
+    offsets, rows, _, stop, _ = model
     low, high, switches = np.inf, -np.inf, 0
     for state in range(unsigned(first), unsigned(last)):
-        present, own, bar = policy[state], 0.0, -np.inf
-        if len(ceiling) and present != STOP:
+        present, bar = policy[state], -np.inf
+        if ceiling is not None and present != STOP:
             fetch_picked(rows, policy, state + ROWS_AHEAD)
-            own = reward[unsigned(present)] + discount * row_dot(rows, present, values)
+            own = _q(model, unsigned(present), values)
             bar = own - 8 * TIE * (abs(own) + abs(rise)) - rise
         best, needed, choice = -np.inf, -np.inf, STOP
         for row in range(unsigned(offsets[state]), unsigned(offsets[state + ONE])):
-            if len(ceiling) and ceiling[row] < bar:
+            if ceiling is not None and ceiling[row] < bar:
                 continue
-            if not len(values):
-                q = reward[row]
-            elif len(ceiling) and signed(row) == present:
-                q = own
-            else:
-                q = reward[row] + discount * row_dot(rows, row, values)
-            if len(ceiling):
+            q = _q(model, row, values)
+            if ceiling is not None:
                 ceiling[row] = q - rise
-            if q > needed:
-                best, needed, choice = q, q + TIE * abs(q), signed(row)
-        if stop[state] > needed:
-            best, choice = stop[state], STOP
+            # Without a branch, which the processor would mispredict about once per state.
+            choice += (signed(row) - choice) * (q > needed)
+            best, needed = max(best, q), max(needed, q + TIE * abs(q))
+        choice += (STOP - choice) * (stop[state] > needed)
         switches += choice != present
         policy[state] = choice
-        gain[state] = change = best - (values[state] if len(values) else 0.0)
+        gain[state] = change = max(best, stop[state]) - (0.0 if values is None else values[state])
         low, high = min(low, change), max(high, change)
     return low, high, switches
+
+
+@forced
+def _q(model: Arrays, row: int, values: Floats | None) -> float:
+    _, rows, reward, _, discount = model
+    if values is None:
+        return reward[row]
+    return reward[row] + discount * row_dot(rows, row, values)
 
 
 @kernel
