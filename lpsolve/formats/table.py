@@ -115,7 +115,9 @@ def _from_memory(connection: Connection, source: Any) -> Table:
     connection.execute("SET pandas_analyze_sample = 4000000000")
     connection.register("frame", source)
     table = _typed(connection, "frame")
-    if hasattr(source, "iloc"):  # DuckDB renames a repeated column of pandas, which would hide the tie
+    if (
+        hasattr(source, "iloc") and source.ndim == 2
+    ):  # DuckDB renames a repeated column of pandas, which would hide the tie
         table.names = [str(name) for name in source.columns]
     return table
 
