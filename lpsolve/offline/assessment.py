@@ -91,7 +91,7 @@ def _held_out_estimate(study: Study, model: MDP, table: Sparse) -> float | None:
         replace(log, count=weight, costs={}), model.discount, floor=model.floor, minimize=model.minimize
     )
     evaluation = evaluated(held if study.samples_starts else held.replace(start=model.start), table)
-    return evaluation and evaluation.expected_return
+    return None if evaluation is None else evaluation.expected_return
 
 
 def _logged_return(study: Study, logger: Evaluation) -> float:

@@ -13,7 +13,9 @@ from lpsolve.labels import name_some, positions
 from lpsolve.log import Log
 from lpsolve.mdp import MDP
 from lpsolve.offline.assessment import evaluated
+from lpsolve.offline.guarantee import Guarantee
 from lpsolve.policies import PolicyRows, policy_matrix
+from lpsolve.solution import Solution
 from lpsolve.text import counted
 from lpsolve.types import Labels, Sparse
 
@@ -23,10 +25,10 @@ TELLING_SHARE = 0.9
 
 def policy_table(log: Log, policy: Any) -> tuple[Log, Sparse]:
     """The policy as S x A probabilities, and the log with any actions added that only the policy names."""
-    if is_path(policy) or is_frame(policy):
-        policy = read_policy_rows(policy, log.states, log.actions)
-    if hasattr(policy, "states") and hasattr(policy, "policy"):
+    if isinstance(policy, Solution | Guarantee):
         policy = dict(zip(policy.states, policy.policy.tolist(), strict=True))
+    elif is_path(policy) or is_frame(policy):
+        policy = read_policy_rows(policy, log.states, log.actions)
     if isinstance(policy, PolicyRows):
         states, actions = (np.asarray(column, dtype=object).tolist() for column in (policy.state, policy.action))
     elif isinstance(policy, Mapping):

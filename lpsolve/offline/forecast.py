@@ -57,7 +57,7 @@ def make_plan(problem: Problem, policy: Sparse, outlook: Outlook) -> Plan:
     lowest, highest = _clip_range(problem, outlook, mean, variance)
     plain_variance, credit = noise.sum() + start_variance, _drawdown(problem, outlook, float(np.sqrt(noise.sum())))
     swing = noise / noise.sum() @ (highest - lowest) if noise.any() else 0.0
-    hand_credit = credit + swing + np.sqrt(plain_variance)
+    hand_credit = float(credit + swing + np.sqrt(plain_variance))
 
     best = None
     for episodes in np.unique(np.ceil(max(problem.most_episodes, 1) * LADDER).astype(int)).tolist():

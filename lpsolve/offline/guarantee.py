@@ -58,7 +58,7 @@ class Guarantee(Result):
 
     @property
     def in_sample_return(self) -> float | None:
-        return self.in_sample and self.in_sample.expected_return
+        return None if self.in_sample is None else self.in_sample.expected_return
 
     @cached_property
     def policy(self) -> np.ndarray:
@@ -115,7 +115,7 @@ class LogEvaluation(Guarantee):
 
     @property
     def values(self) -> Floats | None:
-        return self.in_sample and self.in_sample.values
+        return None if self.in_sample is None else self.in_sample.values
 
     @property
     def expected_return(self) -> float | None:
@@ -124,7 +124,7 @@ class LogEvaluation(Guarantee):
     @cached_property
     def suboptimality(self) -> float | None:
         try:
-            return self.in_sample and self.in_sample.suboptimality
+            return None if self.in_sample is None else self.in_sample.suboptimality
         except NoSolutionError:
             return None
 

@@ -12,9 +12,9 @@ from lpsolve.offline.shrinkage import believed_share
 from lpsolve.offline.tally import Tally
 from lpsolve.types import Floats, Ints, Sparse
 
-BOUND_WEIGHT = 0.2  # how much of the true value a unit of the bound is worth
+BOUND_WEIGHT = 0.15  # how much of the true value a unit of the bound is worth
 FEW_STEPS = 10
-FIRST_TARGET = 400  # episodes; less where the logger itself cannot be replayed 16 times as often
+FIRST_TARGET = 500  # episodes; less where the logger itself cannot be replayed 24 times as often
 COLD_ROUNDS, WARM_ROUNDS = 30, 3
 SETTLED = 1e-3  # a change in value, over the value's height above the floor
 
@@ -46,7 +46,7 @@ def fit_policy(problem: Problem, min_count: int) -> Candidate:
         if latest.merit < peak - SETTLED * (plan.value - problem.floor) and plan.episodes <= 2 * episodes:
             break
         reached = plan.episodes if 2 * plan.bound > plan.value + problem.floor else 0
-        episodes = max(2 * episodes, 2 * reached, min(longest // 16, FIRST_TARGET), 1)
+        episodes = max(2 * episodes, 2 * reached, min(longest // 24, FIRST_TARGET), 1)
     return best
 
 

@@ -115,7 +115,7 @@ def _for_every_policy(problem: Problem, table: Sparse, learnt: Sparse) -> Proble
         )
     counts = problem.tally
     distance = np.count_nonzero(abs(counts.as_policy(table) - counts.as_policy(learnt)) @ (counts.count > 0))
-    choices = counts.n_pairs + 2 * np.count_nonzero(counts.count[counts.logger])
+    choices = counts.n_pairs + 2 * int(np.count_nonzero(counts.count[counts.logger]))
     price = distance * math.log(2 * max(choices, 1)) + math.log(2 * (1 / RESERVED_RISK - 1))
     return replace(
         problem, tally=counts.with_roots(np.flatnonzero(counts.count == 0), 0.0), evidence=problem.evidence + price

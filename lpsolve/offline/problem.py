@@ -55,8 +55,8 @@ class Problem:
         # Counted from the floor, leaving the data pays nothing.
         kept = policy @ (self.tally.count > 0)
         gain = policy @ self.tally.reward - self.floor * (kept - discount * (kept - ends))
-        height = _solve(moves, discount, gain, near and near.values[:size] - self.floor)
-        visits = _solve(moves.T, discount, self.start, near and near.visits)
+        height = _solve(moves, discount, gain, None if near is None else near.values[:size] - self.floor)
+        visits = _solve(moves.T, discount, self.start, None if near is None else near.visits)
         return Outlook(np.append(height + self.floor, [0.0, self.floor]), np.maximum(visits, 0.0))
 
 

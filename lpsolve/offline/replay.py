@@ -16,8 +16,7 @@ from lpsolve.types import Floats, Ints, Sparse
 
 COMPILE_FROM = 200_000  # steps; fewer take less time than starting Numba
 OVERRUN = 2  # how many times the planned number of episodes may be played
-FIRST_CAUTION = 2.0  # standard deviations
-CAUTIOUS_SHARE = 0.45  # of the planned episodes; after them, a cap is the queue's expected length
+FIRST_CAUTION = 2.5  # standard deviations
 NEGLIGIBLE_WEIGHT = 1e-9
 NO_ROW = -1
 
@@ -82,16 +81,13 @@ def replay(
         following[firsts[firsts < len(held)] - 1] = NO_ROW
         firsts = np.where(firsts < len(held), firsts, NO_ROW)
     episodes = _open(plan, starts, firsts, height[starts] - (plan.value - problem.floor))
-    parts = (
-        episodes,
-        states,
-        *_deal(problem, policy, plan, held),
-        Rows(gain, held.target, following, rng.random(len(held))),
-    )
+    rows = Rows(gain, held.target, following, rng.random(len(held)))
+    parts: list[Any] = [episodes, states, *_deal(problem, policy, plan, held), rows]
     dice = rng.random(len(held) + len(episodes.state))
-    if min(len(held), len(episodes.state) * plan.outlook.visits.sum()) < COMPILE_FROM:
-        return np.array(_play(discount, memoryview(dice), *(type(part)(*map(memoryview, part)) for part in parts)))
-    return np.array(_compiled()(discount, dice, *parts))
+    if min(len(held), len(episodes.state) * plan.outlook.visits.sum()) >= COMPILE_FROM:
+        return np.array(_compiled()(discount, dice, *parts))
+    views = [part._make(array.data for array in part) for part in parts]
+    return np.array(_play(discount, dice.data, *views))
 
 
 def _open(plan: Plan, starts: Ints, firsts: Ints | None, worth: Floats) -> Episodes:
@@ -99,7 +95,7 @@ def _open(plan: Plan, starts: Ints, firsts: Ints | None, worth: Floats) -> Episo
     hand = start_hand(len(starts), plan.episodes) if plan.credit else 1
     size = min(len(starts) // hand, OVERRUN * plan.episodes)
     played, correction = _averaged(worth[: size * hand].clip(-plan.credit / 2, plan.credit / 2), np.full(size, hand))
-    caution = FIRST_CAUTION * np.maximum(1 - np.sqrt(np.arange(size) / (CAUTIOUS_SHARE * plan.episodes)), 0.0)
+    caution = FIRST_CAUTION * (1 - np.sqrt(np.arange(size) / (OVERRUN * plan.episodes)))
     row = np.full(size, NO_ROW) if firsts is None else firsts[played]
     return Episodes(starts[played].astype(np.int64), row.astype(np.int64), plan.credit + correction, caution)
 

@@ -48,7 +48,7 @@ def sample(
     chance = (_action_chances(mdp, policy, terminal) / np.where(totals > 0, totals, 1.0))[outcomes.pair] * outcomes.mass
     wheel = Wheel(source, chance, mdp.n_states)
     if steps is not None:
-        weight = np.bincount(mdp.pair_state, mdp.mu, mdp.n_states)
+        weight = np.bincount(mdp.pair_state, mdp.mu, mdp.n_states).astype(float)
         drawn, offsets = wheel.spin(_draw_states(weight * wheel.live, steps, "steps", rng), rng), None
     else:
         horizon = _default_horizon(mdp.discount) if horizon is None else whole_number(horizon, "the horizon", 1)
@@ -102,8 +102,7 @@ def _action_chances(mdp: MDP, policy: Any, terminal: Mask) -> Floats:
         totals = np.bincount(mdp.pair_state, mdp.mu, mdp.n_states)
         chance = mdp.mu / np.where(totals > 0, totals, 1.0)[mdp.pair_state]
     else:
-        choices = on_pairs(mdp.replace(unlisted_no_data=False), policy, logger_policy(mdp))
-        chance = choices.probability
+        chance = on_pairs(mdp.replace(unlisted_no_data=False), policy, logger_policy(mdp)).probability
     chance = chance * ~terminal[mdp.pair_state]
     if (unknown := np.flatnonzero(chance * ~mdp.known)).size:
         raise InputError(f"the policy takes {mdp.name_pair(unknown[0])}, which has no transitions. Choose another.")
@@ -138,7 +137,8 @@ def _roll_out(wheel: Wheel, target: Ints, state: Ints, horizon: int, rng: np.ran
     if goes_on[wheel.outcomes].all():
         check_size(len(state) * horizon, MAX_ROWS, "rows")
     episode, rows = np.arange(len(state)), 0
-    drawn, owners = [], []
+    drawn: list[Ints] = []
+    owners: list[Ints] = []
     while len(episode) and len(drawn) < horizon:
         check_size(rows := rows + len(episode), MAX_ROWS, "rows")
         outcome = wheel.spin(state, rng)

@@ -41,7 +41,7 @@ class Split:
     held_rows: Ints
     fit_starts: Ints | None = None  # the first states of the episodes, if those are a sample of the start distribution
     held_starts: Ints | None = None
-    held_firsts: Ints | None = None  # where each episode begins in `held_rows`, if those fitted on all run to their end
+    held_firsts: Ints | None = None  # where each episode begins in `held_rows`, if none of those fitted on was cut off
 
 
 def steps_at(log: Log, rows: Ints, sign: float) -> Steps:
@@ -101,19 +101,23 @@ def _cut(items: Ints, share: float) -> tuple[Ints, Ints]:
 
 
 def _by_episodes(log: Log, offsets: Ints, usable: Mask, starts: bool, fit: Ints, held: Ints) -> Split:
+    """`starts` is whether the episodes' first states are the sample of starts to replay."""
+
     def rows_of(chosen: Ints) -> Ints:
         lengths = np.diff(offsets)[chosen]
         return np.repeat(offsets[chosen] - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
 
     fit_rows, held_rows, lasts = rows_of(fit), rows_of(held), offsets[1:] - 1
     continued = log.next_state == np.roll(log.state, -1)
-    continued[lasts] = ending_rows(log)[lasts]
-    first_states = (log.state[offsets[fit]], log.state[offsets[held]]) if starts else (None, None)
-    if starts and continued[fit_rows].all():
-        lengths = np.diff(offsets)[held]
-        known = np.logical_and.accumulate(log.next_state[held_rows] != UNRECORDED)
-        return Split("episodes", fit_rows, held_rows[known], *first_states, lengths.cumsum() - lengths)
-    return Split("episodes", fit_rows[usable[fit_rows]], held_rows[usable[held_rows]], *first_states)
+    finish, acted = log.next_state[lasts], np.bincount(log.state[fit_rows], minlength=len(log.states)) > 0
+    continued[lasts] = (finish == ENDED) | ((finish >= 0) & ~acted[finish.clip(0)])
+    if not starts:
+        return Split("episodes", fit_rows[usable[fit_rows]], held_rows[usable[held_rows]])
+    fit_starts, held_starts = log.state[offsets[fit]], log.state[offsets[held]]
+    if not continued[fit_rows].all():
+        return Split("episodes", fit_rows[usable[fit_rows]], held_rows[usable[held_rows]], fit_starts, held_starts)
+    lengths, recorded = np.diff(offsets)[held], np.logical_and.accumulate(log.next_state[held_rows] != UNRECORDED)
+    return Split("episodes", fit_rows, held_rows[recorded], fit_starts, held_starts, lengths.cumsum() - lengths)
 
 
 def _usable_rows(log: Log, ends: Mask) -> Mask:

@@ -86,7 +86,10 @@ def make_study(setting: Setting, fit_share: float) -> Study:
     held_ratio = (1 - fit_share) / fit_share
     counts = tally(fit, model.n_states, len(model.actions), held_ratio)
     if split.held_firsts is not None:
-        counts = counts.with_roots(counts.logger, np.inf)
+        # Where episodes stop in dead ends, a state that the fitting part never acts in may be another.
+        seen = counts.count[counts.logger] > 0
+        followed = seen if not np.append(seen, [True, True])[fit.target].all() else slice(None)
+        counts = counts.with_roots(counts.logger[followed], np.inf)
 
     if split.fit_starts is not None and split.held_starts is not None:
         text, starts, share = "where the log's episodes are drawn from", split.held_starts, 1.0
@@ -139,8 +142,8 @@ def with_plausible_floor(study: Study, problem: Problem, policy: Sparse) -> Prob
         return problem
     sign = study.model.sign
     notice(
-        f"the log shows returns worse than the floor of {sign * problem.floor + 0.0:.6g}, so {sign * lowest:.6g} is used. "
-        "State the worst return that is possible."
+        f"the log shows returns worse than the floor of {sign * problem.floor + 0.0:.6g}, "
+        f"so {sign * lowest:.6g} is used. State the worst return that is possible."
     )
     return replace(problem, floor=lowest)
 

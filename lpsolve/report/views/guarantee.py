@@ -28,7 +28,7 @@ def describe(result: Guarantee) -> Page:
         ("Estimate", f"{_figure(result.estimate)} on held-out data"),
         ("In-sample", f"{_figure(result.in_sample_return)}, which is usually too hopeful"),
         ("Logger", f"{_figure(result.logged_return)}; in truth {best} {_rounded(result.logger_bound, mdp.sign)}"),
-        ("Policy", f"acts in {np.count_nonzero(named & acting):,} of {counted(np.count_nonzero(acting), 'state')}"),
+        ("Policy", f"acts in {np.count_nonzero(named & acting):,} of {counted(int(acting.sum()), 'state')}"),
         ("Start", result.start),
         ("Replay", f"{counted(result.replayed_episodes, 'episode')}, seed {result.seed}"),
     ]
@@ -65,7 +65,7 @@ def _policy_table(result: Guarantee) -> Table:
 
 
 def _draw_figures(result: Guarantee, ax: Any) -> None:
-    marks = [
+    marks: list[tuple[str, str, list[float | None]]] = [
         ("bound", "|", [result.logger_bound, result.lower_bound]),
         ("estimate", "o", [result.logged_return, result.estimate]),
         ("in-sample", "x", [None, result.in_sample_return]),

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+import lpsolve
+from benchmarks.learning_scenarios import Scenario, equal_arms, model
+from lpsolve import examples, learn, sample
+from lpsolve.offline import evaluate_log
+from lpsolve.types import ENDED
+
+GARNET = examples.garnet(6, 3, discount=0.9, seed=3)
+
+
+@pytest.fixture(scope="module")
+def log():
+    return sample(GARNET, steps=20_000)
+
+
+def test_a_poor_policy_gets_a_tight_bound_of_its_own(log):
+    policy = [0, 1, 2, None, 1, 0]
+    result, true = evaluate_log(log, policy, 0.9), Scenario(GARNET, {}).true_return(policy)
+    assert 0.88 * true < result.lower_bound < true
+    assert (result.estimate, result.expected_return) == (pytest.approx(true, rel=0.03),) * 2
+    assert result.policy.tolist() == policy
+    assert result.suboptimality > 0.5
+
+
+def test_a_mixed_policy_is_replayed_with_its_own_probabilities(log):
+    policy = np.tile([0.7, 0.3, 0.0], (6, 1))
+    result, true = evaluate_log(log, policy, 0.9), lpsolve.evaluate(GARNET, policy).expected_return
+    assert 0.88 * true < result.lower_bound < true
+    assert result.to_dict()["policy"][0] == {0: 0.7, 1: 0.3}
+    with pytest.raises(lpsolve.InputError, match="mixes actions"):
+        evaluate_log(log, policy, 0.9, fitted=True)
+
+
+def test_the_learnt_policy_gets_the_learnt_guarantee(log):
+    learnt = learn(log, 0.9, seed=2)
+    assert evaluate_log(log, learnt, 0.9, seed=2).to_dict().items() >= learnt.to_dict().items()
+
+
+def test_a_policy_fitted_on_the_whole_log_is_not_flattered():
+    arms, failures = equal_arms(300), {None: 0, False: 0}
+    for seed in range(12):
+        log = sample(arms, episodes=30_000, seed=seed)
+        luckiest = [int(np.argmax(np.bincount(log.action, log.reward) / np.bincount(log.action)))]
+        for fitted in failures:
+            failures[fitted] += evaluate_log(log, luckiest, 1, confidence=0.5, fitted=fitted).lower_bound > 0.5
+    assert failures[None] <= 1 < 5 <= failures[False]
+
+
+def test_what_the_log_never_shows_is_worth_the_floor():
+    log = sample(model([(0, 0, ENDED, 1, 1)], 1.0), episodes=2000)
+    result = evaluate_log(log, {0: {0: 0.5, "new": 0.5}, "elsewhere": 0}, 1, floor=-1)
+    assert result.estimate == pytest.approx(0)
+    assert -0.3 < result.lower_bound < 0
+    with pytest.raises(lpsolve.InputError, match="none of the policy's states"):
+        evaluate_log(log, {"elsewhere": 0}, 1)
