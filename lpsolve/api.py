@@ -37,7 +37,7 @@ def solve_mdp(mdp: MDP, method: str = "auto", tol: float | None = None, check: b
         best = optimum(reduction, by_pivoting, tol)
     else:
         best, raw = _through_clarabel(truncation, reduction, method)
-    best.certificate.require(tol)
+    best.require(tol)
     if method == "vi":
         comparison = Check(0.0, best.certificate.value_error) if check is True else None
     else:

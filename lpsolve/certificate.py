@@ -9,6 +9,7 @@ from lpsolve.errors import NotCertifiedError
 from lpsolve.truncation import STOP, Model, largest
 from lpsolve.types import EPS, Floats, Ints, Mask
 
+LOOSEST = 1e-4  # relative: past this, however long the horizon, an answer is not "to rounding"
 ROUNDING_MULTIPLE = 8  # "to rounding" allows this many times the error of computing one residual
 
 
@@ -21,9 +22,9 @@ class Certificate:
     duality_gap: float  # on the LP's optimum less the dual objective at the policy's occupancy
     rounding: float  # the part of `value_error` that no answer in double precision can avoid
 
-    def require(self, tol: float | None) -> None:
-        """Raise unless the values are proven to `tol`, or to rounding if that is None."""
-        wanted = ROUNDING_MULTIPLE * self.rounding if tol is None else tol
+    def require(self, tol: float | None, size: float) -> None:
+        """Raise unless values of this size are proven to `tol`, or to rounding if that is None."""
+        wanted = min(ROUNDING_MULTIPLE * self.rounding, LOOSEST * size) if tol is None else tol
         if self.value_error <= wanted and np.isfinite(self.value_error + self.policy_loss):
             return
         if not np.isfinite(self.value_error + self.policy_loss):
@@ -32,7 +33,7 @@ class Certificate:
             remedy = f"Rounding alone accounts for {self.rounding:.1e}: raise --tol, or try --exact."
         else:
             remedy = "Raise --tol, or try another --method."
-        goal = "rounding" if tol is None else f"{tol:g}"
+        goal = f"{wanted:.2g}"
         raise NotCertifiedError(f"the values are proven only to {self.value_error:.2g}, not to {goal}. {remedy}")
 
 

@@ -182,7 +182,7 @@ def evaluate_policy(mdp: MDP, policy: Any, otherwise: Any = None) -> Evaluation:
 
 def certified(model: Model, states: Labels, tol: float | None = None) -> Optimum:
     best = optimum(reduce(model, states))
-    best.certificate.require(tol)
+    best.require(tol)
     return best
 
 

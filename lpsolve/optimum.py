@@ -1,22 +1,27 @@
 """Run a method on a model and certify what it returns."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from lpsolve.bellman import greedy
-from lpsolve.certificate import Certificate, certify_discounted, horizon
+from lpsolve.bracket import bracket
+from lpsolve.certificate import UNPROVEN, Certificate, certify_discounted, horizon
+from lpsolve.errors import Error, NotCertifiedError
 from lpsolve.methods import Candidate
 from lpsolve.methods.choice import automatic_method
 from lpsolve.methods.polish import polish
-from lpsolve.truncation import Model
+from lpsolve.truncation import STOP, Model, largest
 from lpsolve.types import Floats, Ints
 from lpsolve.undiscounted import Reduction, certify_undiscounted
 
 Method = Callable[[Model, float], Candidate]  # takes the Bellman residual to reach; 0 for rounding
 
 STEP_RESIDUAL = 0.05
+WELL_CONDITIONED = 1e-7
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,10 @@ class Optimum:
     values: Floats
     policy: Ints
     certificate: Certificate
+    payoff: float = 0.0  # the size of the rewards, by which to judge an error in values that are all near 0
+
+    def require(self, tol: float | None) -> None:
+        self.certificate.require(tol, max(largest(self.values), self.payoff))
 
 
 def by_pivoting(model: Model, residual: float) -> Candidate:
@@ -53,6 +62,21 @@ def optimum(
         if tol is not None and certificate.rounding < tol < certificate.value_error:
             return optimum(reduction, method)  # rounding took more than its share of `tol`
     else:
+        answer, certificate = _total(model, method, counter)
+        if not certificate.value_error <= WELL_CONDITIONED * largest(answer.values) and counter is by_size:
+            with suppress(Error):
+                candidates = (
+                    (answer, certificate),
+                    bracket(model, by_size, partial(_total, method=by_size, counter=by_size)),
+                )
+                answer, certificate = min(candidates, key=lambda pair: pair[1].value_error)
+    values, policy = reduction.per_state(answer.values), reduction.policy(answer.policy)
+    return Optimum(values, policy, certificate, model.largest_reward)
+
+
+def _total(model: Model, method: Method, counter: Method) -> tuple[Candidate, Certificate]:
+    try:
         answer = method(model, 0.0)
-        certificate = certify_undiscounted(model, answer, lambda counting: counter(counting, STEP_RESIDUAL).values)
-    return Optimum(reduction.per_state(answer.values), reduction.policy(answer.policy), certificate)
+        return answer, certify_undiscounted(model, answer, lambda counting: counter(counting, STEP_RESIDUAL).values)
+    except NotCertifiedError:
+        return Candidate(np.zeros(model.n_states), np.full(model.n_states, STOP)), UNPROVEN

@@ -87,12 +87,18 @@ def collapse(model: Model) -> Reduction:
     loops, component = graph.end_components(model, model.reward == 0)
     if not loops.size:
         return Reduction(model, model)
-    rows = np.delete(np.arange(len(model.reward)), loops)
+    stop = model.stop.copy()
+    np.maximum.at(stop, model.row_state[loops], 0.0)
+    return replace(merge(replace(model, stop=stop), component, loops), original=model)
+
+
+def merge(model: Model, component: Ints, inner: Ints) -> Reduction:
+    """Make each component one state with all its members' choices, except the `inner` rows."""
+    rows = np.delete(np.arange(len(model.reward)), inner)
     _, first, group = np.unique(component, return_index=True, return_inverse=True)
     group = np.argsort(np.argsort(first))[group].astype(np.int32)  # keeps the states' order, and so their locality
     size = len(first)
     stop = np.full(size, -np.inf)
-    stop[group[model.row_state[loops]]] = 0.0
     np.maximum.at(stop, group, model.stop)
     rows = rows[np.argsort(group[model.row_state[rows]], kind="stable")]
     kept = model.transitions[rows]
@@ -102,7 +108,7 @@ def collapse(model: Model) -> Reduction:
     reduced = replace(
         model, offsets=offsets, reward=model.reward[rows], transitions=transitions, stop=stop, leaks=leaks
     )
-    return Reduction(model, reduced, Merger(group, rows, loops))
+    return Reduction(model, reduced, Merger(group, rows, inner))
 
 
 def _cycle_that_gains(model: Model, tilt: float) -> int | None:

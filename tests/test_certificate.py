@@ -48,6 +48,7 @@ def test_a_faulty_method_raises(monkeypatch, fault, discount):
         return Candidate(answer.values + fault, answer.policy)
 
     monkeypatch.setattr(api, "polish", faulty)
+    monkeypatch.setattr("lpsolve.optimum.polish", faulty)
     with pytest.raises(lpsolve.NotCertifiedError):
         lpsolve.solve(as_mdp(oracle.random_model(0, discount=discount, ending=1)))
 

@@ -74,3 +74,17 @@ def test_long_fair_walk():
     mdp = lpsolve.MDP.from_pairs(state, 0 * state, 0.5 * (state == size - 1), moves, 1, terminal=[0, size])
     solution = lpsolve.solve(mdp, "pi")
     assert np.abs(solution.values[1:-1] - state / size).max() <= solution.certificate.value_error < 1e-7
+
+
+def test_a_lake_on_which_a_policy_can_dawdle_for_ages():
+    from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+    mdp = lpsolve.MDP.from_gymnasium("FrozenLake-v1", 1, desc=generate_random_map(30, 0.9, seed=1))
+    solution, truth = lpsolve.solve(mdp), lpsolve.solve(mdp, exact=True, check=False).values.astype(float)
+    assert np.abs(solution.values - truth).max() <= solution.certificate.value_error < 1e-6
+    assert (truth - lpsolve.evaluate(mdp, solution).values).max() <= solution.certificate.policy_loss
+
+
+def test_a_horizon_too_long_for_doubles_is_not_called_solved():
+    with pytest.raises(lpsolve.NotCertifiedError):
+        lpsolve.solve(lpsolve.MDP.from_pairs([0], [0], [1], [[1 - 1e-14]], 1, ending=[1e-14]))

@@ -17,6 +17,7 @@ Factory = Callable[[Sparse, float, bool], Solver]  # from P, g, and whether to s
 ALWAYS_SPARSE, ALWAYS_DIRECT, EVER_DIRECT = 300, 1500, 30_000  # states
 DIRECT_FLOPS, DIRECT_ENTRIES = 1e8, 1_000_000
 SPARSE_SLOWDOWN = 20  # per operation, against LAPACK
+TOO_LONG = "an episode lasts too long for double precision. Lower the discount, or try --exact."
 REFINEMENTS = 8
 SETTLED = 1e-12  # the next correction would be smaller again by the solver's accuracy, so below the last digit
 
@@ -27,9 +28,7 @@ def sparse_lu(matrix: Sparse, discount: float, transposed: bool) -> Solver:
     try:
         factor = splu(system, diag_pivot_thresh=0.0, relax=1, panel_size=4, options={"SymmetricMode": True})
     except RuntimeError as error:
-        raise NotCertifiedError(
-            "an episode lasts too long for double precision. Lower the discount, or try --exact."
-        ) from error
+        raise NotCertifiedError(TOO_LONG) from error
     return lambda rhs: factor.solve(rhs, "T" if transposed else "N")
 
 
@@ -70,6 +69,7 @@ def residual(matrix: Sparse, discount: float, rhs: Floats, x: Floats) -> Floats:
     return result
 
 
+@np.errstate(all="ignore")  # a system that is singular to rounding gives an x that the caller refuses
 def solve(
     matrix: Sparse,
     discount: float,

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from lpsolve.linear import kernels, krylov
+from lpsolve.errors import NotCertifiedError
+from lpsolve.linear import TOO_LONG, kernels, krylov
 from lpsolve.linear.incomplete import Factor, factorise
 from lpsolve.linear.krylov import Attempt, Pace
 from lpsolve.linear.ordering import expands, is_scattered, local_order
@@ -72,6 +73,8 @@ class IterativeSolver:
         while True:
             attempt = self._attempt(rhs / scale, reduction)
             if attempt.residual <= max(reduction, GOOD_ENOUGH) or self.rung == len(LADDER) - 1:
+                if self._discount == 1 and not attempt.residual < 1:
+                    raise NotCertifiedError(TOO_LONG)  # without a discount, Jacobi steps would never get there
                 self._proven = self.rung
                 return np.multiply(attempt.x, scale, out=attempt.x) if attempt.residual < 1 else rhs
             self.rung, self._prepared = self.rung + 1, None

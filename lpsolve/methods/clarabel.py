@@ -1,12 +1,16 @@
 """How Clarabel is run."""
 
 import warnings
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import partial
+from threading import Thread
 from typing import Any
 
 import cvxpy as cp
 
 from lpsolve.errors import TooLargeError, progress
-from lpsolve.methods.choice import factor_fill, is_dense
+from lpsolve.methods.choice import automatic_method, factor_fill, is_dense
 from lpsolve.methods.standard_form import SMALL_STATES
 from lpsolve.truncation import Model
 
@@ -36,12 +40,31 @@ def before_a_polish(model: Model) -> dict[str, Any]:
 def run_clarabel(problem: cp.Problem, model: Model, **settings: Any) -> tuple[str, int]:
     """Solve a program over the rows of `model`; return its status and iterations. Neither proves anything."""
     check_fits(model)
-    progress("Clarabel is solving")
     factoriser = "faer" if is_dense(model) else "qdldl"
+    solve = partial(problem.solve, solver=cp.CLARABEL, direct_solve_method=factoriser, **settings)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            problem.solve(solver=cp.CLARABEL, direct_solve_method=factoriser, **settings)
+            if automatic_method(model) == "lp":
+                solve()
+            else:
+                _interruptibly(solve)
     except cp.SolverError:
         return "solver_error", 0
     return problem.status, problem.solver_stats.num_iters
+
+
+def _interruptibly(job: Callable[[], object]) -> None:
+    """Python sees no Ctrl-C inside Clarabel, so a long solve runs in a thread that the process need not wait for."""
+    outcome: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(job())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    while not wait([outcome], timeout=0.5).done:
+        progress("Clarabel is solving")
+    outcome.result()

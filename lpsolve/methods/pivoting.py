@@ -119,6 +119,7 @@ class Iterate:
         sweeps.march(self.arrays, self.values, indices(order), np.zeros(len(goals), bool))
 
 
+@np.errstate(invalid="ignore", over="ignore")  # values that are not finite end the loop
 def _iterate(model: Model, residual: float, local: bool) -> Candidate:
     now, rounds = Iterate(model), list[Round]()
     undiscounted = model.discount == 1

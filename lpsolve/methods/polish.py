@@ -5,7 +5,7 @@ from itertools import count
 import numpy as np
 
 from lpsolve import graph, linear
-from lpsolve.bellman import backup, greedy
+from lpsolve.bellman import TIE, backup, greedy
 from lpsolve.errors import NotCertifiedError, progress
 from lpsolve.methods import Candidate
 from lpsolve.truncation import Model, largest
@@ -14,6 +14,7 @@ from lpsolve.types import EPS, Floats, Ints, Mask
 MAX_ROUNDS = 1000
 FINE_ROUNDS = 30  # spent on states whose values are far below the largest one's last digit
 MAX_LOOKAHEAD = 128
+NOISE = 16 * EPS  # of the largest value, where smaller ones are not told apart
 
 
 class EndlessPolicyError(NotCertifiedError):
@@ -34,17 +35,20 @@ def polish(model: Model, policy: Ints, guess: Floats | None = None, solver: line
             factory = linear.choose(matrix)  # twice from a cold start, whose first policy says little about fill
         values = linear.solve(matrix, model.discount, reward, guess, factory)
         del matrix
-        noise = 0.0 if round_number < FINE_ROUNDS and factory in linear.DIRECT else EPS * largest(values)
+        if not np.isfinite(values).all():
+            raise NotCertifiedError(linear.TOO_LONG)
+        noise = 0.0 if round_number < FINE_ROUNDS and factory in linear.DIRECT else NOISE * largest(values)
         improved = greedy(model, values, policy, noise=noise)
         if np.array_equal(improved, policy) or round_number == MAX_ROUNDS:
             break
-        if round_number:
+        if round_number and not np.array_equal(greedy(model, values, policy, MAX_LOOKAHEAD * TIE, noise), policy):
             # One round moves news by one state. These two move it much further, and stay below the optimum.
             if round_number in (1, 4, 16) and model.discount < 1 and factory in linear.DIRECT:
                 values = np.maximum(values, _heading_for(model, improved, improved != policy, values, factory))
-            for _ in range(min(2**round_number, MAX_LOOKAHEAD)):
+            sweeps = min(2**round_number, MAX_LOOKAHEAD)
+            for _ in range(sweeps):
                 values = backup(model, values).best
-            ahead = greedy(model, values, improved, noise=noise)
+            ahead = greedy(model, values, improved, sweeps * TIE, noise)  # each sweep adds its rounding
             improved = improved if np.array_equal(ahead, policy) else ahead
         policy, guess = improved, values
         if model.discount == 1:
