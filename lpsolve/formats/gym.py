@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 
 from lpsolve.assembly import from_outcomes
-from lpsolve.errors import InputError, require
+from lpsolve.errors import InputError, notice, require
 from lpsolve.formats.layouts import per_pair
 from lpsolve.formats.model_text import chosen_discount
 from lpsolve.labels import positions
 from lpsolve.mdp import MDP
 from lpsolve.types import ENDED, Floats, Ints, Labels
 
+DISCOUNT = 0.99
 FIELDS = ("floor", "minimize", "name", "coordinates")
 OUTCOME = "(probability, next state, reward, terminated)"
 
 
 def from_gymnasium(
-    env: Any, discount: float | None = 0.99, *, start: Any = None, data: Any = None, **options: Any
+    env: Any, discount: float | None = DISCOUNT, *, start: Any = None, data: Any = None, **options: Any
 ) -> MDP:
     """Build a model from an environment, its id, or its table P.
 
@@ -44,7 +45,9 @@ def from_gymnasium(
     fields.setdefault("coordinates", _grid(core, len(table)))
     if start is None:
         start = getattr(core, "initial_state_distrib", getattr(core, "isd", None))
-    mdp = _from_table(table, chosen_discount(discount), start, fields)
+    if discount is None:
+        notice(f"an environment has no discount, so it is {DISCOUNT}. For the plain total reward, give --discount 1.")
+    mdp = _from_table(table, DISCOUNT if discount is None else discount, start, fields)
     if data is None:
         return mdp
     return mdp.replace(data=per_pair(data, "data", (mdp.n_states, len(mdp.actions)), mdp.pair_state, mdp.pair_action))

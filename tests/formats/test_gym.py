@@ -36,7 +36,9 @@ def test_against_a_separate_value_iteration(name, discount):
 
 def test_the_command_takes_an_id(cli):
     assert cli("solve", f"gymnasium:{CLIFF}", "--discount", 1, "--json").json["expected_return"] == -13
-    assert "--discount" in cli("solve", f"gymnasium:{CLIFF}").err
+    run = cli("solve", f"gymnasium:{CLIFF}", "--json")
+    assert run.json["expected_return"] == pytest.approx(-(1 - 0.99**13) / 0.01)
+    assert "it is 0.99" in run.err
 
 
 def test_options_and_coordinates():
