@@ -39,7 +39,7 @@ def solve_mdp(mdp: MDP, method: str = "auto", tol: float | None = None, check: b
         best, raw = _through_clarabel(truncation, reduction, method)
     best.require(tol)
     if method == "vi":
-        comparison = Check(0.0, best.certificate.value_error) if check is True else None
+        comparison = _agreement(optimum(reduction), best) if check is True else None
     else:
         comparison = compare(reduction, best, tol, check)
     values = mdp.sign * best.values + 0.0
@@ -85,11 +85,15 @@ def compare(reduction: Reduction, best: Optimum, tol: float | None, check: bool 
         truth = optimum(reduction, sweeping, tol, sweeping)
     except OverBudgetError:
         return None
-    difference, bound = largest(truth.values - best.values), truth.certificate.value_error
-    if not np.isfinite(bound):
+    if not np.isfinite(truth.certificate.value_error):
         if check is not True:
             return None
         raise NotCertifiedError("value iteration did not converge, so there is nothing to compare. Drop --check.")
+    return _agreement(best, truth)
+
+
+def _agreement(best: Optimum, truth: Optimum) -> Check:
+    difference, bound = largest(truth.values - best.values), truth.certificate.value_error
     if not difference <= bound + best.certificate.value_error:
         raise NotCertifiedError(
             f"value iteration differs by {difference:.2g}, more than the two error bounds allow "

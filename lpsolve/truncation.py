@@ -99,6 +99,9 @@ def largest(values: Floats) -> float:
 
 
 def offsets_of(row_state: Ints, n_states: int) -> Ints:
+    """From the state of each row, in rising order."""
+    if len(row_state) > 16 * n_states:
+        return np.searchsorted(row_state, np.arange(n_states + 1, dtype=row_state.dtype)).astype(np.int32)
     offsets = np.zeros(n_states + 1, np.int32)
     np.cumsum(np.bincount(row_state, minlength=n_states), out=offsets[1:])
     return offsets
@@ -108,8 +111,9 @@ def truncate(mdp: MDP) -> Truncation:
     """Keep the pairs that have data; every other choice is worth the floor (Thm 4.1)."""
     state, kept = mdp.pair_state, mdp.has_data
     blank = np.full(mdp.n_states, -1, np.int32)
-    unknown = np.flatnonzero(~kept)[::-1]
-    blank[state[unknown]] = unknown
+    if mdp.data is not None:
+        unknown = np.flatnonzero(~kept)[::-1]
+        blank[state[unknown]] = unknown
     if mdp.terminal.any():
         kept = kept & ~mdp.terminal[state]
         blank[mdp.terminal] = -1

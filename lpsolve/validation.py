@@ -180,10 +180,15 @@ def _check_pairs(mdp: MDP) -> None:
             f"{len(state):,} states, {len(action):,} actions and transitions of shape {mdp.transitions.shape} "
             f"do not match. Give one of each per pair, and one column for each of {mdp.n_states:,} states."
         )
-    for what, positions, labels in (("state", state, mdp.states), ("action", action, mdp.actions)):
-        if positions.max(initial=-1) >= len(labels):
-            raise InputError(f"{what} {positions.max()} is out of range: there are {len(labels):,} {what}s.")
-    if np.all((state[1:] > state[:-1]) | ((state[1:] == state[:-1]) & (action[1:] > action[:-1]))):
+
+    def rises(first: int, last: int) -> bool:
+        s, a = state[first : last + 1], action[first : last + 1]
+        for what, positions, labels in (("state", s, mdp.states), ("action", a, mdp.actions)):
+            if positions.max(initial=-1) >= len(labels):
+                raise InputError(f"{what} {positions.max()} is out of range: there are {len(labels):,} {what}s.")
+        return bool(np.all((s[1:] > s[:-1]) | ((s[1:] == s[:-1]) & (a[1:] > a[:-1]))))
+
+    if all(map_ranges(rises, len(state), len(state))):
         return
     keys = state.astype(np.int64) * len(mdp.actions) + action
     ordered = np.sort(keys)
@@ -216,8 +221,8 @@ def _stochastic_rows(mdp: MDP, ending: Floats | None, data: Floats | None) -> tu
             raise InputError("the row pointers of the transition matrix must not decrease.")
         _check_columns(block.indices, mdp.n_states)
         sums = block @ ones if ending is None else block @ ones + ending[first:last]
-        exact = np.abs(sums - 1) <= EPS / 2 * (lengths.max(initial=0) + 1)
-        rows = np.flatnonzero(~exact)
+        slack = EPS / 2 * (lengths.max(initial=0) + 1)
+        rows = np.flatnonzero((sums < 1 - slack) | (sums > 1 + slack))
         return block.data.min(initial=1.0), rows + first, sums[rows]
 
     smallest, row_parts, sum_parts = zip(*map_ranges(scan, mdp.n_pairs, matrix.nnz), strict=True)
