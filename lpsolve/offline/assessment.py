@@ -38,12 +38,11 @@ def assess(kind: type[G], study: Study, problem: Problem, table: Sparse, *also_a
     problem = with_plausible_floor(study, problem, policy)
     bound = study.bound(problem, policy, study.held)
     model = study.model.replace(floor=sign * bound.floor + 0.0)
-    logger = evaluate_policy(model, logger_policy(model))
     top = max(ceiling(study), bound.floor)
     against = study.bound(study.problem.negated(top), counts.deterministic(counts.logger), study.held.negated())
-    estimate, logged = _held_out_estimate(study, model, table), _logged_return(study, logger)
+    estimate, logged = _held_out_estimate(study, model, table), _logged_return(study, model)
     improvement = bound.strict + against.strict
-    hoped = sign * (logged if estimate is None else estimate)
+    hoped = bound.plan.value if estimate is None else sign * estimate
     return kind(
         mdp=model,
         table=table,
@@ -84,9 +83,8 @@ def _held_out_estimate(study: Study, model: MDP, table: Sparse) -> float | None:
     if not len(study.held):
         return None
     count = np.ones(len(log.state)) if log.count is None else log.count
-    weight = count + HELD_WEIGHT * count.sum() / len(study.held) * np.bincount(
-        study.split.held_rows, minlength=len(count)
-    )
+    held_share = np.bincount(study.split.held_rows, minlength=len(count)) / len(study.held)
+    weight = count + HELD_WEIGHT * count.sum() * held_share
     held = empirical_model(
         replace(log, count=weight, costs={}), model.discount, floor=model.floor, minimize=model.minimize
     )
@@ -94,13 +92,19 @@ def _held_out_estimate(study: Study, model: MDP, table: Sparse) -> float | None:
     return None if evaluation is None else evaluation.expected_return
 
 
-def _logged_return(study: Study, logger: Evaluation) -> float:
+def _logged_return(study: Study, model: MDP) -> float | None:
     """The mean return of the episodes if all of them ended; else the logger's value in the empirical model."""
     log, offsets = study.log, study.log.episode_offsets
     if offsets is None or not study.samples_starts or not ending_rows(log)[offsets[1:] - 1].all():
-        return logger.expected_return
+        logger = evaluated(model, logger_policy(model))
+        if logger is None and model.discount == 1 and not ending_rows(log).any():
+            raise NoSolutionError(
+                "no step of the log ends an episode, so at discount 1 it has no total return. "
+                "Add a terminated column, or lower the discount."
+            )
+        return None if logger is None else logger.expected_return
     step = np.arange(len(log.state)) - np.repeat(offsets[:-1], np.diff(offsets))
-    returns = np.add.reduceat(log.reward * (study.model.discount ** np.arange(step.max() + 1))[step], offsets[:-1])
+    returns = np.add.reduceat(log.reward * (model.discount ** np.arange(step.max() + 1))[step], offsets[:-1])
     return float(np.average(returns, weights=None if log.count is None else log.count[offsets[:-1]]))
 
 
@@ -117,11 +121,7 @@ def _needs(model: MDP, problem: Problem, policy: Sparse, bound: Bound) -> tuple[
 
 
 def _assumptions(study: Study, model: MDP, top: float) -> list[str]:
-    source = (
-        "as stated"
-        if study.model.floor is not None
-        else "from the log's worst reward; use --floor if a worse one is possible"
-    )
+    source = "as stated" if model.floor == study.model.floor else "from the log; use --floor if worse is possible"
     assumptions = [
         "The state is Markov: with the action, it holds all that affects the reward and the next state.",
         f"No step, with all that follows it, is worth worse than the floor of {model.floor:.6g} ({source}).",

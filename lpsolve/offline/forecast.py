@@ -8,7 +8,6 @@ from lpsolve.offline.problem import Outlook, Problem
 from lpsolve.types import Floats, Ints, Sparse
 
 LARGEST_HAND = 16
-DEMAND_VARIANCE = 2.0  # of the steps that a replay takes from one queue, over their mean
 SURE_DEVIATIONS = 3.0
 CLIP_DEVIATIONS = 4.0
 LOSS_DEVIATIONS = 6.0
@@ -38,9 +37,9 @@ def expected_excess(mean: Floats, deviation: Floats) -> Floats:
     return np.maximum(mean, 0.0) + scale * np.log1p(np.exp(-np.minimum(np.abs(mean) / scale, 700)))
 
 
-def lost_share(demand: Floats, cap: Floats) -> Floats:
+def lost_share(demand: Floats, clumps: Floats, cap: Floats) -> Floats:
     """About what share of the steps wanted from a queue will find it at its cap."""
-    excess = expected_excess(demand - cap, np.sqrt(DEMAND_VARIANCE * demand))
+    excess = expected_excess(demand - cap, np.sqrt(clumps * demand))
     return np.minimum(excess / np.maximum(demand, 1e-100), 1.0)
 
 
@@ -53,6 +52,7 @@ def make_plan(problem: Problem, policy: Sparse, outlook: Outlook) -> Plan:
     mean, variance = (moment[choices] for moment in tally.moments(outlook.values, problem.discount))
     use, cap = outlook.visits[tally.state[choices]] * policy.data, tally.cap[choices]
     at_stake, noise = use * np.maximum(mean - floor, 0.0), use * variance
+    clumps = problem.clumps[choices]
     sure = np.nan_to_num(tally.held_at_least(SURE_DEVIATIONS)[choices], posinf=0.0)
     lowest, highest = _clip_range(problem, outlook, mean, variance)
     plain_variance, credit = noise.sum() + start_variance, _drawdown(problem, outlook, float(np.sqrt(noise.sum())))
@@ -62,11 +62,11 @@ def make_plan(problem: Problem, policy: Sparse, outlook: Outlook) -> Plan:
     best = None
     for episodes in np.unique(np.ceil(max(problem.most_episodes, 1) * LADDER).astype(int)).tolist():
         demand = episodes * use
-        shortfall = at_stake * lost_share(demand, cap)
+        shortfall = at_stake * lost_share(demand, clumps, cap)
         left = height * np.exp(-shortfall.sum() / height) if height else 0.0
         if best is not None and floor + left <= best.bound:
             break
-        needed = 1.5 * demand + SURE_DEVIATIONS * np.sqrt(DEMAND_VARIANCE * demand) + 1
+        needed = 1.5 * demand + SURE_DEVIATIONS * np.sqrt(clumps * demand) + 1
         hands = np.clip(sure / needed, 1, LARGEST_HAND).astype(int)
         hand_variance = noise @ (1 / hands) + start_variance / start_hand(problem.most_episodes, episodes)
         for below, sizes, spread in (

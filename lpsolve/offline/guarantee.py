@@ -37,7 +37,7 @@ class Guarantee(Result):
     confidence: float
     estimate: float | None  # on the held-out part; None if that is empty, or gives no finite value
     in_sample: Evaluation | None  # None if a loop of the empirical model makes it infinite
-    logged_return: float
+    logged_return: float | None  # likewise
     logger_bound: float  # the best that the logger's true return can be, at half the risk
     improvement_bound: float  # the policy is at least this much better than the logger, at the same confidence
     verdict: str

@@ -14,7 +14,8 @@ from lpsolve.types import Floats, Ints, Sparse
 
 BOUND_WEIGHT = 0.15  # how much of the true value a unit of the bound is worth
 FEW_STEPS = 10
-FIRST_TARGET = 500  # episodes; less where the logger itself cannot be replayed 24 times as often
+MOST_REGRET = 0.02  # of the value's height above the floor, in a policy that counts as settled
+FIRST_TARGET = 400  # episodes; less where the logger itself cannot be replayed 32 times as often
 COLD_ROUNDS, WARM_ROUNDS = 30, 3
 SETTLED = 1e-3  # a change in value, over the value's height above the floor
 
@@ -43,10 +44,11 @@ def fit_policy(problem: Problem, min_count: int) -> Candidate:
         if latest.merit >= best.merit - 1e-9 * abs(best.merit):
             best = latest
         plan, peak = latest.plan, max(peak, latest.merit)
-        if latest.merit < peak - SETTLED * (plan.value - problem.floor) and plan.episodes <= 2 * episodes:
+        declining = latest.merit < peak - SETTLED * (plan.value - problem.floor) and plan.episodes <= 2 * episodes
+        if declining or (1 + BOUND_WEIGHT) * plan.value < peak:
             break
         reached = plan.episodes if 2 * plan.bound > plan.value + problem.floor else 0
-        episodes = max(2 * episodes, 2 * reached, min(longest // 24, FIRST_TARGET), 1)
+        episodes = max(2 * episodes, 2 * reached, min(longest // 32, FIRST_TARGET), 1)
     return best
 
 
@@ -63,7 +65,8 @@ def is_settled(problem: Problem, fitted: Candidate, min_count: int) -> bool:
     error = np.sqrt(variance[tally.logger][state] * (1 / tally.count[pairs] + 1 / tally.count[chosen]))
     gain = expected_excess(mean[pairs] - mean[chosen], error) * (chosen != pairs)
     gain += (tally.count[pairs] < max(min_count, FEW_STEPS)) * (mean[chosen] - problem.floor)
-    return bool(plan.outlook.visits[state] @ gain <= BOUND_WEIGHT * (plan.value - plan.bound))
+    allowed = min(BOUND_WEIGHT * (plan.value - plan.bound), MOST_REGRET * (plan.value - problem.floor))
+    return bool(plan.outlook.visits[state] @ gain <= allowed)
 
 
 def _iterate(problem: Problem, outlook: Outlook, episodes: int, min_count: int) -> tuple[Ints, Outlook]:
@@ -77,7 +80,8 @@ def _iterate(problem: Problem, outlook: Outlook, episodes: int, min_count: int) 
         believed = believed_share(tally, advantage, variance)
         score = believed * advantage
         if episodes:
-            score -= lost_share(episodes * outlook.visits[state], tally.cap) * np.maximum(mean - problem.floor, 0.0)
+            lost = lost_share(episodes * outlook.visits[state], problem.clumps, tally.cap)
+            score -= lost * np.maximum(mean - problem.floor, 0.0)
         score[barred] = -np.inf
         previous, choice = choice, _best_choices(tally, score)
         before, outlook = outlook, problem.outlook(_blend(tally, choice, believed[choice]), outlook)

@@ -43,6 +43,13 @@ class Problem:
         lowest = self.steps.reward.min(initial=np.inf, where=self.steps.target != self.tally.n_states)
         return bool(lowest < (1 - self.discount) * (self.floor - 1e-9 * abs(self.floor)))
 
+    @cached_property
+    def clumps(self) -> Floats:
+        """Per choice, the variance of the steps that a replay wants over their mean: twice the length of a stay."""
+        tally = self.tally
+        loops = tally.moves[np.arange(len(tally.count)), tally.state]
+        return 2 / (1 - self.discount * loops * tally.count / (tally.count + 1))
+
     def negated(self, ceiling: float) -> "Problem":
         """Its lower bounds are minus this problem's upper bounds."""
         return replace(self, steps=self.steps.negated(), tally=self.tally.negated(), floor=-ceiling)

@@ -50,8 +50,8 @@ def test_a_policy_fitted_on_the_whole_log_is_not_flattered():
 
 def test_what_the_log_never_shows_is_worth_the_floor():
     log = sample(model([(0, 0, ENDED, 1, 1)], 1.0), episodes=2000)
-    result = evaluate_log(log, {0: {0: 0.5, "new": 0.5}, "elsewhere": 0}, 1, floor=-1)
-    assert result.estimate == pytest.approx(0)
-    assert -0.3 < result.lower_bound < 0
+    result = evaluate_log(log, {0: {0: 0.5, "new": 0.5}, "elsewhere": 0}, 1, floor=-2)
+    assert result.estimate == pytest.approx(-0.5)
+    assert -0.9 < result.lower_bound < -0.5
     with pytest.raises(lpsolve.InputError, match="none of the policy's states"):
         evaluate_log(log, {"elsewhere": 0}, 1)

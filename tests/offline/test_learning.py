@@ -133,6 +133,11 @@ def test_discount_1_with_losses_needs_a_floor():
         learn(sample(corridor(), episodes=20), 1)
 
 
+def test_discount_1_needs_episodes_that_end(cases):
+    with pytest.raises(lpsolve.NoSolutionError, match="lower the discount"):
+        learn(cases / "cut_episode.csv", 1)
+
+
 def test_a_floor_that_the_log_contradicts_is_lowered(caplog):
     run = Scenario(corridor(), {"episodes": 500}, {"floor": 0}).trial(0)
     assert run.result.floor <= run.result.lower_bound < run.true_return
