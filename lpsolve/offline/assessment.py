@@ -22,8 +22,8 @@ NEEDS_LISTED = 10
 HELD_WEIGHT = 1000  # of the held-out part against the whole log, which then matters only where that part has nothing
 
 DRAWS = {
-    "episodes": "Episodes are independent, and how many were logged does not depend on how they went.",
-    "time": "The rows are in the order in which they happened, and logging stopped at a time fixed in advance.",
+    "episodes": "The episodes are independent.",
+    "time": "The rows are in the order in which they happened.",
     "rows": "The rows are independent samples.",
 }
 
@@ -123,11 +123,11 @@ def _needs(model: MDP, problem: Problem, policy: Sparse, bound: Bound) -> tuple[
 def _assumptions(study: Study, model: MDP, top: float) -> list[str]:
     source = "as stated" if model.floor == study.model.floor else "from the log; use --floor if worse is possible"
     assumptions = [
-        "The state is Markov: with the action, it holds all that affects the reward and the next state.",
-        f"No step, with all that follows it, is worth worse than the floor of {model.floor:.6g} ({source}).",
-        "Where the policy follows the logger, the logger chooses by the state alone and does not change.",
+        "The state is Markov.",
+        f"No return can be worse than the floor of {model.floor:.6g} ({source}).",
+        "The logger chooses by the state alone, and does not change.",
         DRAWS[study.split.unit],
     ]
     if np.any(study.log.next_state == UNRECORDED):
-        assumptions.append("Episodes are cut off at a time limit or at random, whatever their last step led to.")
-    return [*assumptions, f"For the verdict only: no step of the logger, with all that follows it, beats {top:.6g}."]
+        assumptions.append("Episodes are cut off at a time limit or at random.")
+    return [*assumptions, f"For the verdict only: no return of the logger can beat {top:.6g}."]

@@ -110,8 +110,11 @@ class Guarantee(Result):
         return {"state": labels_at(self.states), "action": self.policy, "count": self.counts}
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LogEvaluation(Guarantee):
     """The guarantee for a policy that the user brings, with the in-sample figures that `evaluate` gives on a model."""
+
+    bound_if_not_fitted: float | None = None  # where the policy looks fitted to the log, so `lower_bound` was widened
 
     @property
     def values(self) -> Floats | None:
@@ -130,6 +133,7 @@ class LogEvaluation(Guarantee):
 
     def to_dict(self) -> dict[str, Any]:
         figures = {"expected_return": self.expected_return, "suboptimality": self.suboptimality, "true_return": None}
+        figures["bound_if_not_fitted"] = self.bound_if_not_fitted
         return figures | super().to_dict() | {"values": None if self.values is None else self.values.tolist()}
 
     def columns(self) -> dict[str, np.ndarray]:

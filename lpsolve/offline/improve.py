@@ -15,7 +15,7 @@ from lpsolve.types import Floats, Ints, Sparse
 BOUND_WEIGHT = 0.15  # how much of the true value a unit of the bound is worth
 FEW_STEPS = 10
 MOST_REGRET = 0.02  # of the value's height above the floor, in a policy that counts as settled
-FIRST_TARGET = 400  # episodes; less where the logger itself cannot be replayed 32 times as often
+FIRST_TARGET = 400  # episodes; less where the logger itself cannot be replayed 24 times as often
 COLD_ROUNDS, WARM_ROUNDS = 30, 3
 SETTLED = 1e-3  # a change in value, over the value's height above the floor
 
@@ -48,7 +48,7 @@ def fit_policy(problem: Problem, min_count: int) -> Candidate:
         if declining or (1 + BOUND_WEIGHT) * plan.value < peak:
             break
         reached = plan.episodes if 2 * plan.bound > plan.value + problem.floor else 0
-        episodes = max(2 * episodes, 2 * reached, min(longest // 32, FIRST_TARGET), 1)
+        episodes = max(2 * episodes, 2 * reached, min(longest // 24, FIRST_TARGET), 1)
     return best
 
 

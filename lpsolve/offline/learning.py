@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lpsolve.errors import InputError, notice
+from lpsolve.errors import InputError
 from lpsolve.formats import load_log
 from lpsolve.offline.assessment import assess
 from lpsolve.offline.brought import looks_fitted, policy_table
@@ -19,6 +19,7 @@ from lpsolve.types import Sparse
 
 FIT_SHARE = 0.65
 PILOT_SHARE = 0.2
+NOT_FITTED = "The policy was chosen without this log, or by `learn` with the same seed (if not, use --fitted)."
 
 
 def learn(
@@ -72,18 +73,14 @@ def evaluate_log(
     study, problem, learnt = _fit(setting, min_count)
     if not (table != learnt).nnz:
         return assess(LogEvaluation, study, problem, table)
+    # Whatever its other settings, `learn` never looks at this held-out part.
+    apart = make_study(setting, FIT_SHARE)
     if not (looks_fitted(study.model, table) if fitted is None else fitted):
-        # Whatever its other settings, `learn` never looks at this held-out part.
-        study = make_study(setting, FIT_SHARE)
-        apart = "The policy was chosen without this log, or by `learn` with the same seed. If not, use --fitted."
-        return assess(LogEvaluation, study, study.problem, table, apart)
-    problem = _for_every_policy(problem, table, learnt)
-    if fitted is None:
-        notice(
-            "the policy looks fitted to this very log, so the bound is widened to allow for that. "
-            "If it was chosen without the log, use --no-fitted (fitted=False in the library)."
-        )
-    return assess(LogEvaluation, study, problem, table)
+        return assess(LogEvaluation, apart, apart.problem, table, NOT_FITTED)
+    result = assess(LogEvaluation, study, _for_every_policy(problem, table, learnt), table)
+    if fitted:
+        return result
+    return replace(result, bound_if_not_fitted=assess(LogEvaluation, apart, apart.problem, table).lower_bound)
 
 
 def _fit(setting: Setting, min_count: int | None) -> tuple[Study, Problem, Sparse]:

@@ -22,6 +22,7 @@ from lpsolve.types import Ints, Sparse
 from lpsolve.validation import as_number
 
 RESERVED_RISK = 0.05  # the share of the risk that is kept for policies fitted on the held-out part
+SPLIT_STREAM, REPLAY_STREAM = 1, 2  # not the seed's own, with which the log may have been drawn
 WELL_SEEN = 30  # steps from a state, for its value to count as evidence against a floor
 
 
@@ -44,6 +45,9 @@ class Setting:
     confidence: float
     seed: int
 
+    def random(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, stream])
+
 
 @dataclass(frozen=True, eq=False)
 class Study(Setting):
@@ -61,9 +65,7 @@ class Study(Setting):
 
     def bound(self, problem: Problem, policy: Sparse, held: Steps) -> Bound:
         plan = make_plan(problem, policy, problem.outlook(policy))
-        returns = replay(
-            problem, policy, plan, held, self.starts, self.split.held_firsts, np.random.default_rng([self.seed, 1])
-        )
+        returns = replay(problem, policy, plan, held, self.starts, self.split.held_firsts, self.random(REPLAY_STREAM))
         heights = (betting.lower_bound(returns, plan.bet, problem.evidence + more) for more in (0, math.log(2)))
         value, strict = (problem.floor + self.start_share * max(height - plan.credit, 0.0) for height in heights)
         return Bound(value, strict, problem.floor, len(returns), plan)
@@ -80,7 +82,7 @@ def make_setting(
 
 
 def make_study(setting: Setting, fit_share: float) -> Study:
-    log, model, rng = setting.log, setting.model, np.random.default_rng(setting.seed)
+    log, model, rng = setting.log, setting.model, setting.random(SPLIT_STREAM)
     split = split_log(log, model.discount, fit_share, rng, setting.start_stated)
     fit, held = steps_at(log, split.fit_rows, model.sign), steps_at(log, split.held_rows, model.sign)
     held_ratio = (1 - fit_share) / fit_share

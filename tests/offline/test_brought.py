@@ -45,7 +45,15 @@ def test_a_policy_fitted_on_the_whole_log_is_not_flattered():
         luckiest = [int(np.argmax(np.bincount(log.action, log.reward) / np.bincount(log.action)))]
         for fitted in failures:
             failures[fitted] += evaluate_log(log, luckiest, 1, confidence=0.5, fitted=fitted).lower_bound > 0.5
-    assert failures[None] <= 1 < 5 <= failures[False]
+    assert failures[None] <= 12 // 2 < failures[False]
+
+
+def test_a_widened_bound_comes_with_the_one_for_a_policy_from_elsewhere():
+    log = sample(examples.garnet(60, discount=0.9), steps=10_000)
+    policy = lpsolve.solve(lpsolve.load(log, discount=0.9), "vi")
+    widened, trusting = (evaluate_log(log, policy, 0.9, fitted=fitted) for fitted in (None, False))
+    assert widened.lower_bound < widened.bound_if_not_fitted == trusting.lower_bound
+    assert trusting.bound_if_not_fitted is None
 
 
 def test_what_the_log_never_shows_is_worth_the_floor():

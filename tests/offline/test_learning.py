@@ -7,7 +7,7 @@ import lpsolve
 from benchmarks.learning_scenarios import Scenario, aggregated, corridor, equal_arms, model, signed
 from lpsolve import examples, learn, sample
 from lpsolve.offline import learning
-from lpsolve.offline.split import split_log
+from lpsolve.offline.study import make_setting, make_study
 from lpsolve.types import ENDED
 
 
@@ -50,7 +50,7 @@ def test_tiny_logs_are_too_little_data(cases, name, discount, in_sample):
 @pytest.mark.parametrize("size", [{"steps": 3000}, {"episodes": 100}, {"episodes": 1, "horizon": 3000}])
 def test_the_policy_ignores_the_held_out_part(garnet, size):
     log = sample(garnet, **size)
-    held = split_log(log, 0.9, learning.FIT_SHARE, np.random.default_rng(0), False).held_rows
+    held = make_study(make_setting(log, 0.9, 0.95, None, False, None, 0), learning.FIT_SHARE).split.held_rows
     reward = log.reward.copy()
     reward[held] = 1 - reward[held]
     honest, altered = learn(log, 0.9), learn(replace(log, reward=reward), 0.9)
@@ -157,6 +157,12 @@ def test_tic_tac_toe_is_learnt_from_random_play(public_data):
     result = learn(public_data / "logs" / "tictactoe.parquet", 1, floor=-1, dead_ends="terminal", start="." * 9)
     assert result.verdict == "better than the logger"
     assert 0.85 < result.lower_bound < result.in_sample_return <= 0.9733924290 + 1e-9
+
+
+def test_a_grid_world_is_learnt_from_a_random_walk(public_data):
+    result = learn(public_data / "logs" / "aa228_small.csv", 0.95)
+    assert result.verdict == "better than the logger"
+    assert 10 < result.lower_bound < result.estimate
 
 
 def test_icu_sepsis_at_10_000_episodes(public_data):

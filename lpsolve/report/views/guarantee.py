@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lpsolve.labels import name_some
-from lpsolve.offline.guarantee import BETTER, Guarantee
+from lpsolve.offline.guarantee import BETTER, Guarantee, LogEvaluation
 from lpsolve.report.charts import bar_chart, coverage_map
 from lpsolve.report.facts import model_title
 from lpsolve.report.page import ROWS, Chart, Page, Table
@@ -32,7 +32,12 @@ def describe(result: Guarantee) -> Page:
         ("Start", result.start),
         ("Replay", f"{counted(result.replayed_episodes, 'episode')}, seed {result.seed}"),
     ]
-    notes = [f"Assumed: {assumption}" for assumption in result.assumptions]
+    notes = ["Assumed: " + " ".join(f"({number}) {text}" for number, text in enumerate(result.assumptions, 1))]
+    if isinstance(result, LogEvaluation) and result.bound_if_not_fitted is not None:
+        otherwise = (
+            f"{worst} {_rounded(result.bound_if_not_fitted, -mdp.sign)} if the policy was chosen without this log"
+        )
+        facts.insert(2, ("If not fitted", f"{otherwise} (--no-fitted). It looks fitted, so the guarantee is wider"))
     if (dead := np.flatnonzero(mdp.dead_ends)).size:
         facts.append(("No data", f"in {counted(dead.size, 'state')}: {name_some(mdp.states, dead)}"))
         notes.append("If the episode ends in the states that have no data, add --dead-ends terminal.")
