@@ -60,7 +60,7 @@ def test_iterative_polish_and_occupancy(name, monkeypatch):
 @pytest.mark.parametrize("name", ["garnet with gaps", "maze", "queues"])
 def test_converges_when_the_krylov_method_breaks_down(name, monkeypatch, without_polish):
     monkeypatch.setattr(krylov, "bicgstab", lambda _, __, rhs, *rest: krylov.Attempt(rhs * np.nan, np.nan, 1))
-    monkeypatch.setattr(iterative, "LADDER", (*iterative.LADDER[:3], replace(iterative.LADDER[-1], drop=0.02)))
+    monkeypatch.setattr(iterative, "LADDER", (*iterative.LADDER[:2], replace(iterative.LADDER[-1], drop=0.02)))
     arrays = MODELS[name]()
     assert arrays.error_bound(lpsolve.solve(build(arrays), "pi", 1e-6).values) <= 1e-6
 

@@ -79,6 +79,8 @@ def solve(
     transposed: bool = False,
 ) -> Floats:
     """x = b + g P x, refined until a correction no longer shrinks or matters."""
+    if not rhs.any():
+        return np.zeros(len(rhs))  # refinement would approach this for ever
     factory = factory or choose(matrix)
     approximate = factory(matrix, discount, transposed)
     operator = sparse.csr_array(matrix.T) if transposed else matrix

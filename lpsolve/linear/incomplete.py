@@ -9,7 +9,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from lpsolve.linear.kernels import ONE, SMALLEST_PIVOT, TRACE, Rows, frozen, inlined, kernel, row_dot, rows_of, unsigned
+from lpsolve.linear.kernels import (
+    ONE,
+    SMALLEST_PIVOT,
+    TRACE,
+    Rows,
+    frozen,
+    inlined,
+    kernel,
+    row_dot,
+    rows_of,
+    signed,
+    unsigned,
+)
 from lpsolve.types import Floats, Ints, Sparse
 
 FILL_PER_STATE = 24  # entries of each triangle, beyond the matrix's own
@@ -41,13 +53,12 @@ class Factor:
 
 
 def factorise(matrix: Sparse, discount: float, drop: float, kept_mass: float) -> Factor:
-    """Drop what is less likely than `drop` times a state's likeliest move, or more if the factor outgrows its room."""
+    """Drop what is less likely than `drop` times a state's likeliest move, and whatever outgrows the room."""
     size = matrix.shape[0]
     room = min(matrix.nnz + int(FILL_PER_STATE * size * max(1, 0.02 / drop) ** 0.5), 2**31 - 1)
     lower, upper = ((np.zeros(size + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)) for _ in range(2))
     pivots, scratch = np.empty(size), (np.empty(size), np.empty(size, np.uint32), np.empty(size, np.uint32))
-    while not _eliminate(rows_of(matrix), discount, drop, kept_mass, lower, upper, pivots, scratch):
-        drop *= 3
+    _eliminate(rows_of(matrix), discount, drop, kept_mass, lower, upper, pivots, scratch)
     return Factor(_trimmed(lower), _trimmed(upper), pivots)
 
 
@@ -66,14 +77,16 @@ def _eliminate(
     upper: Rows,
     inverse_pivots: Floats,
     scratch: tuple[Floats, Ints, Ints],
-) -> bool:
-    """Row by row, storing entries as the positive chances that they are. Returns whether there was room."""
+) -> None:
+    """Row by row, storing entries as the positive chances that they are."""
     size = len(inverse_pivots)
     chance, earlier, later = scratch
     chance[:] = 0.0
     in_lower = in_upper = 0
+    fill = (len(lower[2]) - len(rows[2])) // size
     for i in range(size):
         n_earlier, n_later = _add_row(rows, i, discount, i, chance, earlier, 0, later, 0)
+        room = min(signed(rows[0][i + 1]) + fill * (i + 1), len(lower[2]))  # for all the rows so far
         threshold = dropped = 0.0
         for k in range(unsigned(rows[0][i]), unsigned(rows[0][i + 1])):
             threshold = max(threshold, drop * rows[2][k] * (rows[1][k] != i))
@@ -81,22 +94,18 @@ def _eliminate(
             n_earlier -= 1
             j = earlier[unsigned(n_earlier)]
             weight, chance[j] = chance[j], 0.0
-            if weight * inverse_pivots[j] < threshold:
+            if weight * inverse_pivots[j] < threshold or in_lower >= room:
                 dropped += weight
                 continue
-            if in_lower == len(lower[2]):
-                return False
             lower[1][unsigned(in_lower)], lower[2][unsigned(in_lower)] = j, weight
             in_lower += 1
             n_earlier, n_later = _add_row(upper, j, weight, i, chance, earlier, n_earlier, later, n_later)
         pivot, chance[i] = 1 - chance[i], 0.0
-        if in_upper + n_later > len(upper[2]):
-            return False
         begin, threshold = in_upper, min(threshold, drop * pivot)
         for k in range(n_later):
             j = later[k]
             weight, chance[j] = chance[j], 0.0
-            if weight < threshold:
+            if weight < threshold or in_upper >= room:
                 dropped += weight
             else:
                 upper[1][unsigned(in_upper)], upper[2][unsigned(in_upper)] = j, weight
@@ -105,7 +114,6 @@ def _eliminate(
         for k in range(unsigned(begin), unsigned(in_upper)):
             upper[2][k] *= scale
         lower[0][i + 1], upper[0][i + 1] = in_lower, in_upper
-    return True
 
 
 @inlined

@@ -104,7 +104,7 @@ def neumann_term(
 @kernel
 def _largest(x: Floats) -> float:
     """Magnitudes order as their bits do, and unlike floats, integers are compared many at a time. NaN wins."""
-    top = 0
+    top = signed(0)
     for i in range(len(x)):
         top = max(top, np.float64(abs(x[i])).view(np.int64))
     return np.int64(top).view(np.float64)

@@ -1,5 +1,6 @@
 """Iterations for (I - gP) x = b, with max |b| = 1. Each gives up once it falls behind a given pace."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,6 +11,7 @@ from lpsolve.linear.incomplete import Factor
 from lpsolve.parallel import map_ranges
 from lpsolve.types import Floats, Sparse
 
+SETTLING = 16  # terms after which the series shows its rate
 NOISE = np.random.default_rng(0).uniform(-0.01, 0.01, 4099)
 
 
@@ -29,21 +31,36 @@ class Attempt:
     x: Floats
     residual: float  # the largest entry, as the iteration tracked it
     products: int
+    per_digit: float = 0.0  # products, lately; known only for the series
 
 
-def sum_series(matrix: Sparse, discount: float, rhs: Floats, goal: float, pace: Pace) -> Attempt:
-    """x = b + gPb + ... for a stochastic P. The terms become constant vectors, and the rest is then geometric."""
+def sum_series(
+    matrix: Sparse, discount: float, rhs: Floats, goal: float, most: float, hopeless: float, stochastic: bool
+) -> Attempt:
+    """Up to `most` terms of x = b + gPb + ..., or fewer if each digit takes more than `hopeless` of them.
+
+    For a stochastic P the terms become constant vectors, and that part of the rest is summed at once.
+    """
     rows, size = kernels.rows_of(matrix), len(rhs)
     total, term, following = np.zeros(size), rhs.copy(), np.empty(size)
-    products, low, high = 0, -np.inf, np.inf
-    while (high - low) / 2 > goal and not pace.missed(products, (high - low) / 2):
+    errors, per_digit = [1.0], 0.0
+    while True:
         job = partial(kernels.neumann_term, rows, discount, term, following, total)
-        lows, highs = zip(*map_ranges(job, size, matrix.nnz), strict=True)
+        lows, highs = zip(*map_ranges(job, size, matrix.nnz + size), strict=True)
         term, following = following, term
-        products, low, high = products + 1, min(lows), max(highs)
+        low, high, products = min(lows), max(highs), len(errors)
+        middle = (low + high) / 2 if stochastic else 0.0
+        errors.append(error := max(high - middle, middle - low))
+        if not error > goal:
+            break
+        digits = math.log10(errors[products // 2] / error)
+        per_digit = (products - products // 2) / digits if digits > 1e-9 else math.inf
+        if products >= most or (products >= SETTLING and per_digit > hopeless):
+            break
     total += term
-    total += (low + high) / 2 * discount / (1 - discount)
-    return Attempt(total, (high - low) / 2, products)
+    if middle:
+        total += middle * discount / (1 - discount)
+    return Attempt(total, error, products, per_digit)
 
 
 @np.errstate(all="ignore")  # a breakdown shows as a residual that is not below 1

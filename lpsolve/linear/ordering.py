@@ -6,14 +6,27 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from lpsolve.types import Ints, Sparse, ranges
 
 SAMPLE = 1000
+SPOTS = np.random.default_rng(0).random(SAMPLE)
 LEVELS = 16
 SCATTERED = 0.7  # the share of moves that jump over a tenth of all states; a random numbering has 0.81
 
 
 def is_scattered(graph: Sparse) -> bool:
-    entries = np.random.default_rng(0).integers(max(graph.nnz, 1), size=min(SAMPLE, graph.nnz), dtype=np.int32)
-    jumps = np.abs(graph.indices[entries] - (np.searchsorted(graph.indptr, entries, side="right") - 1))
-    return np.count_nonzero(jumps > graph.shape[0] / 10) > SCATTERED * np.count_nonzero(jumps)
+    jumps = np.abs(_sampled_jumps(graph))
+    return bool(np.count_nonzero(jumps > graph.shape[0] / 10) > SCATTERED * len(jumps))
+
+
+def drift(graph: Sparse) -> float:
+    """From -1 if all moves go down in the numbering to 1 if all go up."""
+    jumps = _sampled_jumps(graph)
+    return float(np.sign(jumps).sum() / max(len(jumps), 1))
+
+
+def _sampled_jumps(graph: Sparse) -> Ints:
+    """How far some moves lead, leaving out self-loops."""
+    entries = (SPOTS[: graph.nnz] * graph.nnz).astype(np.int32)
+    jumps = graph.indices[entries] - (np.searchsorted(graph.indptr, entries, side="right") - 1)
+    return jumps[jumps != 0]
 
 
 def expands(graph: Sparse) -> bool:

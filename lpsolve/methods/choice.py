@@ -9,7 +9,7 @@ from lpsolve.truncation import Model
 
 AUTO_SECONDS = 0.5
 ITERATIONS = 15
-ROW_SECONDS, ENTRY_SECONDS = 1.5e-7, 3e-8  # per iteration
+ROW_SECONDS, ENTRY_SECONDS = 3e-7, 3e-8  # per iteration
 SPARSE_FLOP_SECONDS, DENSE_FLOP_SECONDS = 4e-10, 6e-11
 DENSE_FLOPS_PER_ROW = 8000
 TINY_STATES = 200

@@ -31,9 +31,10 @@ def check_fits(model: Model) -> None:
 
 def before_a_polish(model: Model) -> dict[str, Any]:
     """The polish supplies the last digits, so on a large model Clarabel need not work for them."""
+    feasible = dict.fromkeys(("tol_infeas_abs", "tol_infeas_rel"), 1e-16)  # these programs always are
     if model.n_states <= SMALL_STATES:
-        return dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), 1e-10)
-    loose = dict.fromkeys(("tol_gap_rel", "tol_feas"), 1e-5)
+        return feasible | dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), 1e-10)
+    loose = feasible | dict.fromkeys(("tol_gap_rel", "tol_feas"), 1e-5)
     return loose | {"iterative_refinement_enable": False, "equilibrate_enable": False}
 
 
