@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpsolve.bellman import action_values, backup
-from lpsolve.errors import NotCertifiedError
+from lpsolve.errors import TOO_LONG, NotCertifiedError
 from lpsolve.truncation import STOP, Model, largest
 from lpsolve.types import EPS, Floats, Ints, Mask
 
@@ -28,8 +28,8 @@ class Certificate:
         if self.value_error <= wanted and np.isfinite(self.value_error + self.policy_loss):
             return
         if not np.isfinite(self.value_error + self.policy_loss):
-            remedy = "The horizon is too long for double precision: lower the discount, or try --exact."
-        elif self.rounding > wanted / 2:
+            raise NotCertifiedError(TOO_LONG)
+        if self.rounding > wanted / 2:
             remedy = f"Rounding alone accounts for {self.rounding:.1e}: raise --tol, or try --exact."
         else:
             remedy = "Raise --tol, or try another --method."

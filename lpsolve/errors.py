@@ -4,6 +4,8 @@ import importlib
 import logging
 from types import ModuleType
 
+TOO_LONG = "the horizon is too long to prove any answer in double precision. Lower the discount, or try --exact."
+
 notice = logging.getLogger("lpsolve").warning
 progress = logging.getLogger("lpsolve.progress").info
 

@@ -11,8 +11,9 @@ from lpsolve.bellman import greedy
 from lpsolve.bracket import bracket
 from lpsolve.certificate import UNPROVEN, Certificate, certify_discounted, horizon
 from lpsolve.errors import Error, NotCertifiedError
+from lpsolve.linear import sparse_lu
 from lpsolve.methods import Candidate
-from lpsolve.methods.choice import automatic_method
+from lpsolve.methods.choice import automatic_method, factor_fill
 from lpsolve.methods.polish import polish
 from lpsolve.truncation import STOP, Model, largest
 from lpsolve.types import Floats, Ints
@@ -21,7 +22,8 @@ from lpsolve.undiscounted import Reduction, certify_undiscounted
 Method = Callable[[Model, float], Candidate]  # takes the Bellman residual to reach; 0 for rounding
 
 STEP_RESIDUAL = 0.05
-WELL_CONDITIONED = 1e-7
+WELL_CONDITIONED = 1e-7  # the relative error at discount 1 beyond which a bracket may do better
+FACTORING_FLOPS = 1e10
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,13 @@ def by_size(model: Model, residual: float) -> Candidate:
     return polish(model, greedy(model, np.zeros(model.n_states)))
 
 
+def by_factoring(model: Model, residual: float) -> Candidate:
+    """Exact solves wherever they fit, for systems too near singular to iterate on."""
+    if factor_fill(model).flops > FACTORING_FLOPS:
+        return by_pivoting(model, residual)
+    return polish(model, greedy(model, np.zeros(model.n_states)), solver=sparse_lu)
+
+
 def optimum(
     reduction: Reduction, method: Method = by_size, tol: float | None = None, counter: Method = by_size
 ) -> Optimum:
@@ -65,11 +74,8 @@ def optimum(
         answer, certificate = _total(model, method, counter)
         if not certificate.value_error <= WELL_CONDITIONED * largest(answer.values) and counter is by_size:
             with suppress(Error):
-                candidates = (
-                    (answer, certificate),
-                    bracket(model, by_size, partial(_total, method=by_size, counter=by_size)),
-                )
-                answer, certificate = min(candidates, key=lambda pair: pair[1].value_error)
+                bracketed = bracket(model, by_factoring, partial(_total, method=by_factoring, counter=by_factoring))
+                answer, certificate = min((answer, certificate), bracketed, key=lambda pair: pair[1].value_error)
     values, policy = reduction.per_state(answer.values), reduction.policy(answer.policy)
     return Optimum(values, policy, certificate, model.largest_reward)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import splu
 
-from lpsolve.errors import NotCertifiedError
+from lpsolve.errors import TOO_LONG, NotCertifiedError
 from lpsolve.linear.fill import predict_fill
 from lpsolve.parallel import map_ranges, row_block
 from lpsolve.types import Floats, Sparse
@@ -17,7 +17,6 @@ Factory = Callable[[Sparse, float, bool], Solver]  # from P, g, and whether to s
 ALWAYS_SPARSE, ALWAYS_DIRECT, EVER_DIRECT = 300, 1500, 30_000  # states
 DIRECT_FLOPS, DIRECT_ENTRIES = 1e8, 1_000_000
 SPARSE_SLOWDOWN = 20  # per operation, against LAPACK
-TOO_LONG = "an episode lasts too long for double precision. Lower the discount, or try --exact."
 REFINEMENTS = 8
 SETTLED = 1e-12  # the next correction would be smaller again by the solver's accuracy, so below the last digit
 

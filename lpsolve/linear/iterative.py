@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from lpsolve.errors import NotCertifiedError
-from lpsolve.linear import TOO_LONG, kernels, krylov
+from lpsolve.errors import TOO_LONG, NotCertifiedError
+from lpsolve.linear import kernels, krylov
 from lpsolve.linear.incomplete import Factor, factorise
 from lpsolve.linear.krylov import Attempt, Pace
 from lpsolve.linear.ordering import drift, expands, is_scattered, local_order

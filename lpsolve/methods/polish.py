@@ -6,7 +6,7 @@ import numpy as np
 
 from lpsolve import graph, linear
 from lpsolve.bellman import TIE, backup, greedy
-from lpsolve.errors import NotCertifiedError, progress
+from lpsolve.errors import TOO_LONG, NotCertifiedError, progress
 from lpsolve.methods import Candidate
 from lpsolve.truncation import Model, largest
 from lpsolve.types import EPS, Floats, Ints, Mask
@@ -36,7 +36,7 @@ def polish(model: Model, policy: Ints, guess: Floats | None = None, solver: line
         values = linear.solve(matrix, model.discount, reward, guess, factory)
         del matrix
         if not np.isfinite(values).all():
-            raise NotCertifiedError(linear.TOO_LONG)
+            raise NotCertifiedError(TOO_LONG)
         noise = 0.0 if round_number < FINE_ROUNDS and factory in linear.DIRECT else NOISE * largest(values)
         improved = greedy(model, values, policy, noise=noise)
         if np.array_equal(improved, policy) or round_number == MAX_ROUNDS:
