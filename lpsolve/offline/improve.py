@@ -1,5 +1,6 @@
 """Choose a policy on the fitting part: better than the logger where the data say so, and possible to replay."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,14 +37,18 @@ def fit_policy(problem: Problem, min_count: int) -> Candidate:
     def candidate(choice: Ints, outlook: Outlook) -> Candidate:
         return Candidate(choice, make_plan(problem, tally.deterministic(choice), outlook))
 
-    best = latest = candidate(tally.logger, problem.outlook(tally.deterministic(tally.logger)))
+    best = candidate(tally.logger, problem.outlook(tally.deterministic(tally.logger)))
     longest, episodes, peak = best.plan.episodes, 0, -np.inf
+    outlook = best.plan.outlook
+    if is_well_covered(tally, min_count):
+        # From the logger's values, news of a distant reward can take one round per state to arrive.
+        outlook = replace(outlook, values=problem.optimal_values())
     while episodes <= longest:
         progress(f"fitting a policy that can be replayed {episodes:,} times")
-        latest = candidate(*_iterate(problem, latest.plan.outlook, episodes, min_count))
+        latest = candidate(*_iterate(problem, outlook, episodes, min_count))
         if latest.merit >= best.merit - 1e-9 * abs(best.merit):
             best = latest
-        plan, peak = latest.plan, max(peak, latest.merit)
+        plan, outlook, peak = latest.plan, latest.plan.outlook, max(peak, latest.merit)
         declining = latest.merit < peak - SETTLED * (plan.value - problem.floor) and plan.episodes <= 2 * episodes
         if declining or (1 + BOUND_WEIGHT) * plan.value < peak:
             break

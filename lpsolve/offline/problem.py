@@ -10,10 +10,15 @@ from scipy.sparse.linalg import LinearOperator, bicgstab
 from lpsolve import linear
 from lpsolve.offline.split import Steps
 from lpsolve.offline.tally import Tally
+from lpsolve.optimum import by_size
+from lpsolve.truncation import Model, offsets_of
 from lpsolve.types import Floats, Sparse
+from lpsolve.validation import as_csr
 
 DENSE_STATES = 150
 KRYLOV_STEPS = 100
+VALUE_ERROR, SMALLEST_RESIDUAL = 3e-3, 1e-7  # both relative
+LARGEST_OPTIMISED_DISCOUNT = 1 - 1e-5
 LARGEST_DISCOUNT = 1 - 1e-9  # keeps a loop that was never seen to end from making the system singular
 
 
@@ -54,6 +59,16 @@ class Problem:
         """Its lower bounds are minus this problem's upper bounds."""
         return replace(self, steps=self.steps.negated(), tally=self.tally.negated(), floor=-ceiling)
 
+    def optimal_values(self) -> Floats:
+        """One per target, taking every pair's frequencies for the truth."""
+        tally, size, discount = self.tally, self.tally.n_states, min(self.discount, LARGEST_OPTIMISED_DISCOUNT)
+        moves, offsets = tally.moves[: tally.n_pairs], offsets_of(tally.state[: tally.n_pairs], size)
+        ends, unknown = moves[:, size:].toarray().T
+        reward = tally.reward[: tally.n_pairs] + discount * self.floor * unknown
+        stop = np.where(np.diff(offsets) > 0, -np.inf, self.floor)
+        model = Model(discount, offsets, reward, as_csr(moves[:, :size]), stop, ends + unknown > 0)
+        return np.append(by_size(model, 0.0).values, [0.0, self.floor])
+
     def outlook(self, policy: Sparse, near: Outlook | None = None) -> Outlook:
         """Evaluate a policy, starting from the outlook of a similar one."""
         size, discount = self.tally.n_states, min(self.discount, LARGEST_DISCOUNT)
@@ -73,8 +88,7 @@ def _solve(matrix: Sparse, discount: float, rhs: Floats, guess: Floats | None) -
     if size <= DENSE_STATES or scale == 0:
         return np.linalg.solve(np.eye(size) - discount * matrix.toarray(), rhs) if scale else rhs
     system = LinearOperator(matrix.shape, lambda x: x - discount * (matrix @ x), dtype=float)
+    guess, residual = None if guess is None else guess / scale, max(VALUE_ERROR * (1 - discount), SMALLEST_RESIDUAL)
     with np.errstate(all="ignore"):
-        x, failed = bicgstab(
-            system, rhs / scale, None if guess is None else guess / scale, maxiter=KRYLOV_STEPS, rtol=1e-7
-        )
+        x, failed = bicgstab(system, rhs / scale, guess, maxiter=KRYLOV_STEPS, rtol=residual)
     return linear.solve(sparse.csr_array(matrix), discount, rhs) if failed else scale * x

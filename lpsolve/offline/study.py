@@ -101,7 +101,10 @@ def make_study(setting: Setting, fit_share: float) -> Study:
         weight = model.p0 if model.start is not None else model.p0 * (counts.count[counts.logger] > 0)
         text, share = _known_start_text(setting), float(weight.sum())
         weight = weight / share if share else model.p0
-        starts = rng.choice(model.n_states, math.ceil(held_ratio * len(fit)), p=weight)
+        possible = np.flatnonzero(weight)
+        starts = rng.permutation(
+            np.repeat(possible, rng.multinomial(math.ceil(held_ratio * len(fit)), weight[possible]))
+        )
     evidence = -math.log((1 - RESERVED_RISK) * (1 - setting.confidence))
     problem = Problem(fit, counts, model.discount, _floor(model), weight, len(starts), evidence)
     return Study(

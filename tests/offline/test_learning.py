@@ -31,6 +31,12 @@ def test_a_well_covered_model_gives_a_near_optimal_policy_and_a_tight_bound(garn
     assert logger <= run.result.logger_bound
 
 
+def test_a_distant_reward_is_found():
+    river = examples.river_swim(60, discount=0.999)
+    result = learn(sample(river, steps=40_000), 0.999, start=0)
+    assert lpsolve.evaluate(river, result).suboptimality < 1e-6
+
+
 def test_luck_is_not_called_better():
     result = learn(sample(equal_arms(), episodes=5000), 1)
     assert result.verdict == "not shown to be better"
