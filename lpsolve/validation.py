@@ -9,7 +9,7 @@ from scipy import sparse
 
 from lpsolve.errors import InputError, notice
 from lpsolve.limits import MAX_MAGNITUDE, MAX_STATES, MAX_TRANSITIONS, check_size
-from lpsolve.parallel import map_ranges, row_block
+from lpsolve.parallel import BLOCK_WORK, map_ranges, row_block
 from lpsolve.types import EPS, Floats, Ints, Sparse
 
 if TYPE_CHECKING:
@@ -212,7 +212,8 @@ def _per_pair(mdp: MDP, value: Any, what: str, lowest: float) -> Floats:
 def _stochastic_rows(mdp: MDP, ending: Floats | None, data: Floats | None) -> tuple[Sparse, Floats | None]:
     """Rows that sum to 1 to rounding, with no stored zeros, since graph searches take those for edges."""
     matrix = as_csr(mdp.transitions)
-    ones = np.ones(mdp.n_states)
+    # With every entry in column 0, a product sums the rows without reading all over a vector of ones.
+    origin = np.zeros(min(matrix.nnz, 2 * BLOCK_WORK), np.int32)
 
     def scan(first: int, last: int) -> tuple[float, Ints, Floats]:
         block = row_block(matrix, first, last)
@@ -220,7 +221,10 @@ def _stochastic_rows(mdp: MDP, ending: Floats | None, data: Floats | None) -> tu
         if lengths.min(initial=0) < 0:
             raise InputError("the row pointers of the transition matrix must not decrease.")
         _check_columns(block.indices, mdp.n_states)
-        sums = block @ ones if ending is None else block @ ones + ending[first:last]
+        column = sparse.csr_array((last - first, 1))
+        column.indptr, column.data = block.indptr, block.data
+        column.indices = origin if block.nnz <= len(origin) else np.zeros(block.nnz, np.int32)
+        sums = column @ np.ones(1) if ending is None else column @ np.ones(1) + ending[first:last]
         slack = EPS / 2 * (lengths.max(initial=0) + 1)
         rows = np.flatnonzero((sums < 1 - slack) | (sums > 1 + slack))
         return block.data.min(initial=1.0), rows + first, sums[rows]

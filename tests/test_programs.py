@@ -59,6 +59,15 @@ def test_raw_qp(seed):
     np.testing.assert_allclose(solution.f_regularized, f, atol=1e-11)
 
 
+@pytest.mark.parametrize("method", ["lp", "qp"])
+def test_raw_values_keep_a_floor_that_binds(method):
+    model = oracle.random_model(1, 12, low=-1)
+    model.floor = 4.0
+    values = by_sweeps(model)[0]
+    assert np.any((values == 4) & model.weight.any(axis=1))
+    np.testing.assert_allclose(lpsolve.solve(as_mdp(model), method).raw.values, values, atol=1e-6)
+
+
 def test_one_self_loop_has_the_corrected_optimum_of_k():
     raw = lpsolve.solve(lpsolve.MDP.from_pairs([0], [0], [1], [[1]], 0.9), "qp").raw
     assert raw.objective == pytest.approx(1.95)

@@ -22,7 +22,8 @@ forced = _compiler(forceinline=True)
 signed: Any = np.int64
 unsigned: Any = np.uint64  # a signed index costs a test for wrap-around at every access
 ONE = unsigned(1)
-AHEAD, ROWS_AHEAD = unsigned(640), unsigned(16)
+AHEAD, X_AHEAD, ROWS_AHEAD = unsigned(640), unsigned(64), unsigned(16)
+CACHED_STATES = 1_500_000  # beyond this, x itself comes from main memory
 SMALLEST_PIVOT = 1e-14
 TRACE = 1e-140  # beside numbers near 1: changes no digit, and keeps them off zero and the slow subnormal range
 
@@ -70,7 +71,11 @@ def row_dot(rows: Rows, row: int, x: Floats) -> float:
     pointers, columns, entries = rows
     total, begin = 0.0, unsigned(pointers[unsigned(row)])
     fetch(rows, begin + AHEAD)
-    for k in range(begin, unsigned(pointers[unsigned(row) + ONE])):
+    end = unsigned(pointers[unsigned(row) + ONE])
+    if len(x) > CACHED_STATES and end + X_AHEAD < len(columns):
+        for k in range(begin + X_AHEAD, end + X_AHEAD):
+            _prefetch(x, unsigned(columns[k]))
+    for k in range(begin, end):
         total += entries[k] * x[columns[k]]
     return total
 
