@@ -8,12 +8,12 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, bicgstab
 
 from lpsolve import linear
+from lpsolve.coercion import as_csr
 from lpsolve.offline.split import Steps
 from lpsolve.offline.tally import Tally
 from lpsolve.optimum import by_size
 from lpsolve.truncation import Model, offsets_of
 from lpsolve.types import Floats, Sparse
-from lpsolve.validation import as_csr
 
 DENSE_STATES = 150
 KRYLOV_STEPS = 100

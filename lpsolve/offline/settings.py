@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from lpsolve.coercion import as_number
 from lpsolve.errors import InputError
-from lpsolve.validation import as_number
 
 
 def whole_number(value: Any, what: str, lowest: int) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lpsolve.coercion import as_number
 from lpsolve.empirical import empirical_model
 from lpsolve.errors import InputError, notice
 from lpsolve.formats.overlays import with_settings
@@ -19,7 +20,6 @@ from lpsolve.offline.settings import whole_number
 from lpsolve.offline.split import Split, Steps, ending_rows, split_log, steps_at, without_false_episodes
 from lpsolve.offline.tally import tally
 from lpsolve.types import Ints, Sparse
-from lpsolve.validation import as_number
 
 RESERVED_RISK = 0.05  # the share of the risk that is kept for policies fitted on the held-out part
 SPLIT_STREAM, REPLAY_STREAM = 1, 2  # not the seed's own, with which the log may have been drawn
