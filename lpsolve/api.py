@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from lpsolve.bellman import greedy
+from lpsolve.coercion import as_number
 from lpsolve.errors import InputError, NotCertifiedError, notice
 from lpsolve.mdp import MDP
 from lpsolve.methods.choice import automatic_method, polishing_solver
@@ -15,7 +16,6 @@ from lpsolve.optimum import Optimum, by_pivoting, optimum
 from lpsolve.solution import Check, Raw, Solution
 from lpsolve.truncation import Truncation, largest, truncate
 from lpsolve.undiscounted import Reduction, reduce
-from lpsolve.validation import as_number
 
 METHODS = ("auto", "lp", "qp", "pi", "vi")
 CHEAP_SECONDS = 0.25  # what the comparison may take by default, on a small model or beside a command's start-up

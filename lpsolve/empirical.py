@@ -3,11 +3,11 @@
 import numpy as np
 
 from lpsolve.assembly import from_outcomes, with_unknown_pairs
+from lpsolve.coercion import as_number
 from lpsolve.errors import InputError
 from lpsolve.log import UNRECORDED, Log
 from lpsolve.mdp import MDP, Outcomes
 from lpsolve.types import EPS, Floats, Ints
-from lpsolve.validation import as_number
 
 
 def empirical_model(

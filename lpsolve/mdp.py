@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lpsolve.coercion import pair_arrays
 from lpsolve.text import shortest
 from lpsolve.types import ENDED, Floats, Ints, Label, Labels, Mask, Sparse
-from lpsolve.validation import checked_fields, pair_arrays
+from lpsolve.validation import checked_fields
 
 
 @dataclass(frozen=True, eq=False)

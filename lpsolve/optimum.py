@@ -16,7 +16,7 @@ from lpsolve.methods import Candidate
 from lpsolve.methods.choice import automatic_method, factor_fill
 from lpsolve.methods.polish import polish
 from lpsolve.truncation import STOP, Model, largest
-from lpsolve.types import Floats, Ints
+from lpsolve.types import EPS, Floats, Ints
 from lpsolve.undiscounted import Reduction, certify_undiscounted
 
 Method = Callable[[Model, float], Candidate]  # takes the Bellman residual to reach; 0 for rounding
@@ -77,7 +77,7 @@ def optimum(
                 bracketed = bracket(model, by_factoring, partial(_total, method=by_factoring, counter=by_factoring))
                 answer, certificate = min((answer, certificate), bracketed, key=lambda pair: pair[1].value_error)
     values, policy = reduction.per_state(answer.values), reduction.policy(answer.policy)
-    return Optimum(values, policy, certificate, model.largest_reward)
+    return Optimum(values, policy, certificate, model.largest_reward + model.reward_error / EPS)
 
 
 def _total(model: Model, method: Method, counter: Method) -> tuple[Candidate, Certificate]:

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from lpsolve.errors import InputError, notice
-from lpsolve.labels import name_some, positions
+from lpsolve.labels import labels_at, name_some, positions
 from lpsolve.mdp import MDP
-from lpsolve.types import Floats, Labels, Sparse
+from lpsolve.types import Floats, Ints, Labels, Sparse
 from lpsolve.validation import ROW_SUM_TOLERANCE, SILENT_ROW_SUM_ERROR
 
 
@@ -143,3 +143,25 @@ def on_pairs(mdp: MDP, policy: Any, otherwise: Any = None) -> PairPolicy:
     probability = (silent & (choices == 1))[mdp.pair_state].astype(float)
     probability[pair[~absent]] = chance[~absent]
     return PairPolicy(probability, sparse.csr_array((chance[absent], (state[absent], action[absent])), table.shape))
+
+
+def policy_rows(mdp: MDP, probability: Floats) -> tuple[Ints, Ints, Floats]:
+    """State, action and probability, by state. A state with nothing to choose has one row, with action -1."""
+    pairs = np.flatnonzero(probability)
+    idle = np.flatnonzero(np.bincount(mdp.pair_state[pairs], minlength=mdp.n_states) == 0)
+    state = np.append(mdp.pair_state[pairs], idle)
+    order = np.argsort(state, kind="stable")
+    action = np.append(mdp.pair_action[pairs], np.full(len(idle), -1))
+    return state[order], action[order], np.append(probability[pairs], np.ones(len(idle)))[order]
+
+
+def mixed_policy(mdp: MDP, probability: Floats) -> np.ndarray:
+    """Per state: an action label, {action: probability} where it is mixed, None if there is nothing to choose."""
+    state, action, chance = policy_rows(mdp, probability)
+    labels, counts = labels_at(mdp.actions, action).astype(object), np.bincount(state)
+    first = counts.cumsum() - counts
+    policy = labels[first]
+    for mixed in np.flatnonzero(counts > 1):
+        rows = slice(first[mixed], first[mixed] + counts[mixed])
+        policy[mixed] = dict(zip(labels[rows], chance[rows].tolist(), strict=True))
+    return policy

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from lpsolve.bellman import action_values
 from lpsolve.certificate import Certificate
 from lpsolve.labels import labels_at
 from lpsolve.lagrangian import data_weights, origin
@@ -43,8 +42,59 @@ class Raw:
         return f"<Raw: {self.status} after {self.iterations} iterations, objective {self.objective:.9g}>"
 
 
+class Answer(Result):
+    """What a solution has, with or without limits."""
+
+    mdp: Any  # each is a field or a property of the subclass
+    method: str
+    values: Any
+    policy: Any
+    certificate: Certificate
+    check: Check | None
+
+    @property
+    def states(self) -> Labels:
+        return self.mdp.states
+
+    @property
+    def floor(self) -> float | None:
+        return self.mdp.worst_value
+
+    @cached_property
+    def expected_return(self) -> float:
+        """p0.v"""
+        return self.mdp.start_value(self.values)
+
+    @property
+    def normalized_return(self) -> float | None:
+        """The paper's J~ = (1-g) p0.v; None at discount 1."""
+        return (1 - self.mdp.discount) * self.expected_return if self.mdp.discount < 1 else None
+
+    @cached_property
+    def q(self) -> Floats:
+        """r + g P v per pair; the floor for a pair without data."""
+        mdp = self.mdp
+        q = np.where(mdp.has_data, mdp.reward + mdp.discount * (mdp.transitions @ self.values), self.floor or 0.0)
+        return np.where(mdp.terminal[mdp.pair_state], 0.0, q)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "discount": self.mdp.discount,
+            "expected_return": self.expected_return,
+            "normalized_return": self.normalized_return,
+            "in_sample": self.mdp.empirical,
+            "floor": self.floor,
+            "certificate": asdict(self.certificate),
+            "check": self.check and asdict(self.check),
+            "states": list(self.states),
+            "values": self.values.tolist(),
+            "policy": self.policy.tolist(),
+        }
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution(Result):
+class Solution(Answer):
     """Arrays are per state or per pair, in the model's order. Those per pair are computed on first use."""
 
     view = "solution"
@@ -67,24 +117,6 @@ class Solution(Result):
     def mdp(self) -> MDP:
         return self.truncation.mdp
 
-    @property
-    def states(self) -> Labels:
-        return self.mdp.states
-
-    @property
-    def floor(self) -> float | None:
-        return self.mdp.worst_value
-
-    @cached_property
-    def expected_return(self) -> float:
-        """p0.v"""
-        return self.mdp.start_value(self.values)
-
-    @property
-    def normalized_return(self) -> float | None:
-        """The paper's J~ = (1-g) p0.v; None at discount 1."""
-        return (1 - self.mdp.discount) * self.expected_return if self.mdp.discount < 1 else None
-
     @cached_property
     def pairs(self) -> Ints:
         """The pair chosen in each state, or -1."""
@@ -94,13 +126,6 @@ class Solution(Result):
     def policy(self) -> np.ndarray:
         """An action label per state; None where there is nothing to choose."""
         return labels_at(self.mdp.actions, np.append(self.mdp.pair_action, -1)[self.pairs])
-
-    @cached_property
-    def q(self) -> Floats:
-        """r + g P v per pair; the floor for a pair without data."""
-        mdp = self.mdp
-        q = mdp.sign * action_values(self.truncation.model, mdp.sign * self.values)
-        return np.where(mdp.terminal[mdp.pair_state], 0.0, self.truncation.per_pair(q, self.floor or 0.0)) + 0.0
 
     @cached_property
     def occupancy(self) -> Floats:
@@ -122,21 +147,6 @@ class Solution(Result):
 
     def _occupancy(self, source: Floats) -> Floats:
         return self.truncation.per_pair(row_occupancy(self.truncation.model, self.rows, source))
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "method": self.method,
-            "discount": self.mdp.discount,
-            "expected_return": self.expected_return,
-            "normalized_return": self.normalized_return,
-            "in_sample": self.mdp.empirical,
-            "floor": self.floor,
-            "certificate": asdict(self.certificate),
-            "check": self.check and asdict(self.check),
-            "states": list(self.states),
-            "values": self.values.tolist(),
-            "policy": self.policy.tolist(),
-        }
 
     def columns(self) -> dict[str, np.ndarray]:
         return {"state": labels_at(self.states), "action": self.policy, "value": self.values}

@@ -43,6 +43,13 @@ class Reduction:
     def per_row(self, reduced: Floats) -> Floats:
         return reduced if self.merger is None else sum_by(self.merger.rows, reduced, len(self.original.reward))
 
+    def no_value(self, states: Labels, reduced_state: int, reason: str) -> NoSolutionError:
+        label = states[int(np.argmax(self.per_state(np.arange(self.model.n_states)) == reduced_state))]
+        return NoSolutionError(
+            f"state {label!r} has no finite value at discount 1: {reason}. "
+            "Use a discount below 1, or make the episode end there."
+        )
+
     def policy(self, reduced: Ints) -> Ints:
         """Inside a free loop, walk to the state whose choice the loop took, or stay for ever."""
         if self.merger is None:
@@ -66,20 +73,14 @@ def reduce(model: Model, states: Labels) -> Reduction:
     if model.discount < 1:
         return Reduction(model, model)
     reduction = collapse(model)
-
-    def refuse(state: int, reason: str) -> NoSolutionError:
-        label = states[int(np.argmax(reduction.per_state(np.arange(reduction.model.n_states)) == state))]
-        return NoSolutionError(
-            f"state {label!r} has no finite value at discount 1: {reason}. "
-            "Use a discount below 1, or make the episode end there."
-        )
-
     if (state := _cycle_that_gains(reduction.model, BALANCED)) is not None:
         if (gaining := _cycle_that_gains(reduction.model, -BALANCED)) is not None:
-            raise refuse(gaining, "it is on a cycle that gains for ever")
-        raise refuse(state, "it is on a cycle whose gains and losses cancel, so the total does not converge")
+            raise reduction.no_value(states, gaining, "it is on a cycle that gains for ever")
+        raise reduction.no_value(
+            states, state, "it is on a cycle whose gains and losses cancel, so the total does not converge"
+        )
     if (stuck := graph.way_out(reduction.model) == graph.NO_PATH).any():
-        raise refuse(int(np.argmax(stuck)), "it loses for ever, with no way out")
+        raise reduction.no_value(states, int(np.argmax(stuck)), "it loses for ever, with no way out")
     return reduction
 
 

@@ -43,8 +43,8 @@ def test_a_false_witness_proves_nothing():
 def test_a_faulty_method_raises(monkeypatch, fault, discount):
     honest = api.polish
 
-    def faulty(*arguments):
-        answer = honest(*arguments)
+    def faulty(*arguments, **options):
+        answer = honest(*arguments, **options)
         return Candidate(answer.values + fault, answer.policy)
 
     monkeypatch.setattr(api, "polish", faulty)

@@ -68,3 +68,9 @@ def test_a_large_mixed_policy():
     values = lpsolve.evaluate(mdp, np.full((40_000, 3), 1 / 3)).values
     q = (mdp.reward + 0.9 * mdp.transitions @ values) * mdp.has_data
     assert np.abs(q.reshape(-1, 3).mean(axis=1) - values).max() < 1e-13
+
+
+@pytest.mark.parametrize("discount", [0.9, 1])
+def test_a_mixture_whose_rewards_cancel(discount):
+    mdp = lpsolve.MDP.from_pairs([0, 0], [0, 1], [1, -1], [[0, 1], [0, 1]], discount, terminal=[1])
+    assert lpsolve.evaluate(mdp, [[0.5, 0.5], [0, 0]]).expected_return == 0

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
+from lpsolve.coercion import as_number
 from lpsolve.constrained.choices import Choices, list_choices, typical
 from lpsolve.constrained.costs import DENSITY, cost_model, is_built_in, why_boundless
-from lpsolve.constrained.solution import mixed_policy
 from lpsolve.errors import InputError, NotCertifiedError
 from lpsolve.evaluation import Evaluation, evaluate_policy
 from lpsolve.mdp import MDP
 from lpsolve.occupancy import density
 from lpsolve.optimum import optimum
+from lpsolve.policies import mixed_policy
 from lpsolve.truncation import largest
 from lpsolve.types import Floats, Ints
-from lpsolve.validation import as_number
 
 if TYPE_CHECKING:
     import cvxpy as cp

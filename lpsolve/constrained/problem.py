@@ -95,7 +95,7 @@ def dual_bound(problem: Problem, prices: Prices) -> DualBound:
     """Certified from the model and the prices alone."""
     mdp, reduction = problem.choices.mdp, problem.penalised(prices)
     best = optimum(reduction)
-    best.certificate.require(None)
+    best.require(None)
     start, error = mdp.start_value(best.values), best.certificate.value_error
     terms = np.append(prices.costs * problem.bounds, (problem.cap or 0.0) * problem.density_price(prices))
     size = abs(start) + float(np.abs(terms).sum())

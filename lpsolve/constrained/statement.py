@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lpsolve.coercion import as_number
 from lpsolve.constrained.choices import list_choices
 from lpsolve.constrained.costs import DENSITY, LEAVE, cost_model, is_built_in, why_boundless
 from lpsolve.constrained.problem import Problem
@@ -12,7 +13,6 @@ from lpsolve.errors import InputError, notice
 from lpsolve.limits import check_size
 from lpsolve.mdp import MDP
 from lpsolve.truncation import cancellation_error
-from lpsolve.validation import as_number
 
 MAX_LIMITS = 12
 

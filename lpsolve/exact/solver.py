@@ -37,11 +37,7 @@ def exact_solution(mdp: MDP, method: str, check: bool | float | None) -> ExactSo
     try:
         vertex = optimal_vertex(model.reduced(reduction), _reduced_policy(reduction, guess))
     except EndlessError as endless:
-        label = mdp.states[int(np.argmax(group == endless.state))]
-        raise NoSolutionError(
-            f"state {label!r} has no finite value at discount 1: {endless}. "
-            "Use a discount below 1, or make the episode end there."
-        ) from None
+        raise reduction.no_value(mdp.states, endless.state, str(endless)) from None
     optimum = Vector([vertex.values.numerators[state] for state in group], vertex.values.denominator)
     unit = int(mdp.sign) * model.unit * optimum.denominator
     solution = ExactSolution(

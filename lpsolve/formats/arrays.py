@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lpsolve.assembly import from_outcomes
+from lpsolve.coercion import as_csr, as_floats, as_positions
 from lpsolve.errors import InputError
 from lpsolve.formats.array_files import model_arguments, read_mat
 from lpsolve.formats.layouts import as_array, is_matrix_list, per_pair, stack_rows
@@ -16,7 +17,6 @@ from lpsolve.labels import name_some
 from lpsolve.limits import MAX_STATES, check_size
 from lpsolve.mdp import MDP
 from lpsolve.types import ENDED, Ints, Sparse
-from lpsolve.validation import as_csr, as_floats, as_positions
 
 FIELDS = ("start", "terminal", "floor", "minimize", "name", "states", "actions", "coordinates")
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lpsolve.coercion import as_csr
 from lpsolve.errors import InputError
 from lpsolve.limits import MAX_STATES, MAX_TRANSITIONS, check_size
 from lpsolve.types import Floats, Ints, Sparse
-from lpsolve.validation import as_csr
 
 LAYOUTS = ("ast", "sat", "sta")
 LAYOUT_ADVICE = (

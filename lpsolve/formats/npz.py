@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lpsolve.coercion import as_floats, as_number, as_positions
 from lpsolve.errors import InputError
 from lpsolve.formats.array_files import check_structure, model_arguments, open_npz, refusing_damage
 from lpsolve.formats.arrays import from_arrays
@@ -17,7 +18,6 @@ from lpsolve.formats.spellings import exact_number
 from lpsolve.limits import MAX_MAGNITUDE, MAX_STATES, check_size
 from lpsolve.mdp import MDP, Outcomes
 from lpsolve.types import ENDED, Labels
-from lpsolve.validation import as_floats, as_number, as_positions
 
 VERSION = 1
 REQUIRED = ("pair_state", "pair_action", "reward", "terminal")

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from lpsolve.assembly import with_data
+from lpsolve.coercion import as_floats, as_number
 from lpsolve.errors import InputError
 from lpsolve.formats.sources import is_frame, is_path
 from lpsolve.labels import name_some, positions
 from lpsolve.mdp import MDP
 from lpsolve.types import Floats
-from lpsolve.validation import as_floats, as_number
 
 
 def with_settings(

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lpsolve.coercion import as_number
 from lpsolve.errors import InputError
 from lpsolve.mdp import MDP
 from lpsolve.theory.setting import Setting, finite, policy_table, setting_of
 from lpsolve.types import Floats, Sparse
-from lpsolve.validation import as_number
 
 SOLVER_NOISE = 1e-8
 

@@ -6,8 +6,8 @@ Compare how they grow, not their values. `size` is N, the number of functions in
 
 import math
 
+from lpsolve.coercion import as_number
 from lpsolve.errors import InputError
-from lpsolve.validation import as_number
 
 
 def zhan(epsilon: float, discount: float, size: float, delta: float) -> float:

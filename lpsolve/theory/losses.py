@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lpsolve.coercion import as_number
 from lpsolve.errors import InputError
 from lpsolve.evaluation import Evaluation, evaluate_policy
 from lpsolve.mdp import MDP
@@ -19,7 +20,6 @@ from lpsolve.theory.features import Features
 from lpsolve.theory.setting import Regularizer, Setting, finite, setting_of
 from lpsolve.truncation import largest
 from lpsolve.types import EPS, Floats, Sparse
-from lpsolve.validation import as_number
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from lpsolve.evaluation import Evaluation, evaluate_policy
 from lpsolve.labels import labels_at
 from lpsolve.mdp import MDP
 from lpsolve.occupancy import density
-from lpsolve.policies import PairPolicy
+from lpsolve.policies import PairPolicy, mixed_policy
 from lpsolve.result import Result
 from lpsolve.theory import losses
 from lpsolve.theory.features import Features
@@ -56,13 +56,8 @@ class WMRL(Result):
         return self.evaluation.suboptimality
 
     @cached_property
-    def policy(self) -> list[Any]:
-        """Per state: an action label, {action: probability} if mixed, or None if there is nothing to choose."""
-        mdp, probability = self.mdp, self.evaluation.choices.probability
-        mixes: list[dict[Any, float]] = [{} for _ in mdp.states]
-        for pair in np.flatnonzero(probability).tolist():
-            mixes[mdp.pair_state[pair]][mdp.actions[mdp.pair_action[pair]]] = float(probability[pair])
-        return [mix if len(mix) > 1 else next(iter(mix), None) for mix in mixes]
+    def policy(self) -> np.ndarray:
+        return mixed_policy(self.mdp, self.evaluation.choices.probability)
 
     def to_dict(self) -> dict[str, Any]:
         numbers = "expected_return suboptimality bound saddle_loss extraction_loss saddle_value test_bound"
@@ -72,7 +67,7 @@ class WMRL(Result):
             "in_sample": self.mdp.empirical,
             "states": list(self.mdp.states),
             "values": self.evaluation.values.tolist(),
-            "policy": self.policy,
+            "policy": self.policy.tolist(),
         }
 
     def columns(self) -> dict[str, np.ndarray]:

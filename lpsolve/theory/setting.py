@@ -6,13 +6,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from lpsolve.coercion import as_floats
 from lpsolve.errors import InputError
 from lpsolve.lagrangian import data_weights, origin
 from lpsolve.library import checked_model
 from lpsolve.mdp import MDP
 from lpsolve.truncation import Truncation, largest, truncate
 from lpsolve.types import EPS, Floats, Mask, Sparse
-from lpsolve.validation import as_floats
 
 Regularizer: TypeAlias = Literal["paper", "poster"]
 POWERS = {"paper": 2, "poster": 1}  # of 1 - g, in c

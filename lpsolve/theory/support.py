@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lpsolve.coercion import as_number
 from lpsolve.errors import InputError, NoSolutionError, notice
 from lpsolve.evaluation import Evaluation, Exit, certified, evaluate_policy
 from lpsolve.labels import labels_at
@@ -17,7 +18,6 @@ from lpsolve.result import Result
 from lpsolve.theory.concentrability import Coefficients, coefficients, finite_rows, reached_states, staying_rows
 from lpsolve.truncation import Truncation, truncate
 from lpsolve.types import Floats, Mask
-from lpsolve.validation import as_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from lpsolve import graph
+from lpsolve.coercion import as_number
 from lpsolve.errors import InputError, NoSolutionError, NotCertifiedError
 from lpsolve.evaluation import certified, evaluate_policy, policy_chain
 from lpsolve.library import checked_model
@@ -13,7 +14,6 @@ from lpsolve.policies import PairPolicy, on_pairs
 from lpsolve.solution import Solution
 from lpsolve.truncation import largest, truncate
 from lpsolve.types import EPS, Floats, Mask
-from lpsolve.validation import as_number
 from lpsolve.verification.duality import duality_gap
 from lpsolve.verification.given import pair_density, state_values
 from lpsolve.verification.results import Distance, Verification

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from lpsolve.coercion import as_floats
 from lpsolve.errors import InputError
 from lpsolve.labels import name_some, positions
 from lpsolve.mdp import MDP
 from lpsolve.result import Result
 from lpsolve.types import Floats
-from lpsolve.validation import as_floats
 
 
 def state_values(mdp: MDP, values: Any) -> Floats:

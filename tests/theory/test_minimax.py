@@ -17,7 +17,7 @@ def test_tabular_gives_the_dual_of_the_qp(mdp):
     assert result.saddle_loss == pytest.approx(-best.raw.objective, rel=1e-6)
     assert result.extraction_loss < 1e-7
     assert result.extraction_loss == pytest.approx(theory.extraction_loss(mdp, result.f, result.w, result), abs=1e-7)
-    assert result.policy == best.policy.tolist()
+    assert result.policy.tolist() == best.policy.tolist()
     assert result.suboptimality <= result.bound < 1e-4
 
 
@@ -36,7 +36,7 @@ def test_equal_rewards(reward):
 
 def test_leaving_the_data_beats_a_pair_below_the_stated_floor():
     mdp = lpsolve.MDP.from_pairs([0, 0], [0, 1], [-1, 0], [[1.0], [1.0]], 0.9, data=[1, 0], floor=-2)
-    assert theory.wmrl(mdp).policy == [1]
+    assert theory.wmrl(mdp).policy.tolist() == [1]
 
 
 def test_features_do_not_depend_on_the_unit_of_reward():
@@ -48,7 +48,7 @@ def test_features_do_not_depend_on_the_unit_of_reward():
 def test_the_posters_regulariser_changes_only_f():
     mdp = as_mdp(random_model(1))
     paper, poster = theory.wmrl(mdp), theory.wmrl(mdp, regularizer="poster")
-    assert poster.policy == paper.policy
+    assert poster.policy.tolist() == paper.policy.tolist()
     assert mdp.mu @ poster.f > 2 * mdp.mu @ paper.f
 
 
