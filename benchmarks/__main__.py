@@ -4,7 +4,7 @@ import argparse
 import logging
 from functools import partial
 
-from benchmarks import features, models, scale
+from benchmarks import features, logs, models, scale
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", help="large, programs, scale, startup, features, logs; all by default")
@@ -18,6 +18,7 @@ SECTIONS = {
     "scale": scale.scale,
     "startup": features.startup,
     "features": features.features,
+    "logs": logs.main,
 }
 if unknown := set(options.sections) - set(SECTIONS):
     parser.error(f"there is no section {unknown.pop()}")

@@ -1,4 +1,4 @@
-"""Time a large CSV log's way to a model against pandas: python -m benchmarks.logs [ROWS]
+"""Time a large CSV log's way to a model against pandas.
 
 Every run has a process of its own, so that its peak memory is its own too. Imports are not timed.
 """
@@ -82,7 +82,3 @@ def main(rows: int = 10_000_000) -> None:
             for name, columns in LOGS.items():
                 write_log(path, columns, size)
                 compare(f"{size:,} rows, {name}", path, ours, peer)
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))

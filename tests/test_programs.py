@@ -1,5 +1,9 @@
 """Clarabel's own answer. The polish is policy iteration, so only these tests can see a wrong program."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -118,6 +122,12 @@ def test_fill_in_decides_the_method(build, method):
     assert lpsolve.solve(build()).method == method
 
 
-def test_a_factor_that_cannot_fit_is_refused():
-    with pytest.raises(lpsolve.TooLargeError, match="--method pi"):
-        lpsolve.solve(examples.garnet(60_000, 2, 5), "lp")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+@pytest.mark.parametrize("method", ["lp", "qp"])
+def test_a_factor_that_cannot_fit_is_refused(method, tmp_path):
+    lpsolve.save(examples.garnet(60_000, 2, 5), tmp_path / "model.npz")
+    capped = "import resource as r; r.setrlimit(r.RLIMIT_DATA, (2**31, 2**31)); import lpsolve.__main__"
+    command = [sys.executable, "-c", capped, "solve", tmp_path / "model.npz", "--method", method]
+    run = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+    assert run.returncode == 2
+    assert "too large for Clarabel" in run.stderr

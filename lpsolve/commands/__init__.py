@@ -6,6 +6,7 @@ from importlib import import_module
 
 import typer
 
+from lpsolve import __version__
 from lpsolve.commands.console import messages_on_stderr
 from lpsolve.commands.options import with_groups_spelt_out
 from lpsolve.errors import Error
@@ -15,9 +16,7 @@ COMMANDS = ("solve", "evaluate", "learn", "coverage", "verify", "convert", "exam
 
 def _version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"lpsolve {version('lpsolve-rl')}")
+        print(f"lpsolve {__version__}")
         raise typer.Exit
 
 

@@ -14,7 +14,7 @@ from lpsolve.methods.choice import automatic_method, factor_fill, is_dense
 from lpsolve.methods.standard_form import SMALL_STATES
 from lpsolve.truncation import Model
 
-MAX_FACTOR_ENTRIES = 200_000_000  # with Clarabel's work space, about 8 GB
+MAX_FACTOR_ENTRIES = 100_000_000  # with Clarabel's work space, about 2.5 GB
 MAX_PROGRAM_ENTRIES = 20_000_000
 
 
