@@ -5,6 +5,7 @@ diffuses, it helps to keep most of their mass on the diagonal, so that the facto
 """
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +25,9 @@ from lpsolve.linear.kernels import (
 )
 from lpsolve.types import Floats, Ints, Sparse
 
+Scratch: TypeAlias = tuple[Floats, Ints, Ints]
+
+LONG_ROW, SCANNED = 8, 64  # with rows this long, scanning so many columns beats sorting
 FILL_PER_STATE = 24  # entries of each triangle, beyond the matrix's own
 
 
@@ -76,39 +80,43 @@ def _eliminate(
     lower: Rows,
     upper: Rows,
     inverse_pivots: Floats,
-    scratch: tuple[Floats, Ints, Ints],
+    scratch: Scratch,
 ) -> None:
     """Row by row, storing entries as the positive chances that they are."""
     size = len(inverse_pivots)
-    chance, earlier, later = scratch
+    chance, far, later = scratch
     chance[:] = 0.0
     in_lower = in_upper = 0
     fill = (len(lower[2]) - len(rows[2])) // size
+    reach = SCANNED if len(rows[2]) > LONG_ROW * size else 0
     for i in range(size):
-        n_earlier, n_later = _add_row(rows, i, discount, i, chance, earlier, 0, later, 0)
+        n_far, near, n_later = _add_row(rows, i, discount, i, reach, scratch, 0, i, 0)
         room = min(signed(rows[0][i + 1]) + fill * (i + 1), len(lower[2]))  # for all the rows so far
         threshold = dropped = 0.0
         for k in range(unsigned(rows[0][i]), unsigned(rows[0][i + 1])):
             threshold = max(threshold, drop * rows[2][k] * (rows[1][k] != i))
-        while n_earlier:
-            n_earlier -= 1
-            j = earlier[unsigned(n_earlier)]
-            weight, chance[j] = chance[j], 0.0
-            if weight * inverse_pivots[j] < threshold or in_lower >= room:
+        while n_far or near < i:
+            if n_far:
+                n_far -= 1
+                j = signed(far[unsigned(n_far)])
+            else:
+                j, near = near, near + 1
+            weight, chance[unsigned(j)] = chance[unsigned(j)], 0.0
+            if not weight * inverse_pivots[unsigned(j)] > threshold or in_lower >= room:
                 dropped += weight
                 continue
             lower[1][unsigned(in_lower)], lower[2][unsigned(in_lower)] = j, weight
             in_lower += 1
-            n_earlier, n_later = _add_row(upper, j, weight, i, chance, earlier, n_earlier, later, n_later)
+            n_far, near, n_later = _add_row(upper, j, weight, i, reach, scratch, n_far, near, n_later)
         pivot, chance[i] = 1 - chance[i], 0.0
         begin, threshold = in_upper, min(threshold, drop * pivot)
         for k in range(n_later):
-            j = later[k]
-            weight, chance[j] = chance[j], 0.0
+            column = later[k]
+            weight, chance[column] = chance[column], 0.0
             if weight < threshold or in_upper >= room:
                 dropped += weight
             else:
-                upper[1][unsigned(in_upper)], upper[2][unsigned(in_upper)] = j, weight
+                upper[1][unsigned(in_upper)], upper[2][unsigned(in_upper)] = column, weight
                 in_upper += 1
         inverse_pivots[i] = scale = 1 / max(pivot - kept_mass * dropped, SMALLEST_PIVOT)
         for k in range(unsigned(begin), unsigned(in_upper)):
@@ -118,18 +126,13 @@ def _eliminate(
 
 @inlined
 def _add_row(
-    rows: Rows,
-    row: int,
-    weight: float,
-    state: int,
-    chance: Floats,
-    earlier: Ints,
-    n_earlier: int,
-    later: Ints,
-    n_later: int,
-) -> tuple[int, int]:
-    """chance += weight * row. New columns join `later`, or `earlier`, which stays sorted with its least last."""
-    pointers, columns, entries = rows
+    rows: Rows, row: int, weight: float, state: int, reach: int, scratch: Scratch, n_far: int, near: int, n_later: int
+) -> tuple[int, int, int]:
+    """chance += weight * row, noting new columns so that those before `state` can be taken in rising order.
+
+    Those within `reach` are found by a scan from `near`. The others stay sorted in `far`, with the least last.
+    """
+    (pointers, columns, entries), (chance, far, later) = rows, scratch
     k = unsigned(pointers[row + 1])
     while k > pointers[row]:  # backward, so that a sorted row needs no sorting
         k -= ONE
@@ -139,15 +142,17 @@ def _add_row(
             if column > state:
                 later[unsigned(n_later)] = column
                 n_later += 1
-            elif column < state:
-                place = unsigned(n_earlier)
-                while place and earlier[place - ONE] < column:
-                    earlier[place] = earlier[place - ONE]
+            elif column >= state - reach:
+                near = min(near, signed(column))
+            else:
+                place = unsigned(n_far)
+                while place and far[place - ONE] < column:
+                    far[place] = far[place - ONE]
                     place -= ONE
-                earlier[place] = column
-                n_earlier += 1
+                far[place] = column
+                n_far += 1
         chance[column] += weight * entries[k]
-    return n_earlier, n_later
+    return n_far, near, n_later
 
 
 @kernel

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from lpsolve.types import Ints, Sparse, ranges
 
 SAMPLE = 1000
-SPOTS = np.random.default_rng(0).random(SAMPLE)
+SPOTS = np.sort(np.random.default_rng(0).random(SAMPLE))
 LEVELS = 16
 SCATTERED = 0.7  # the share of moves that jump over a tenth of all states; a random numbering has 0.81
 
@@ -24,7 +24,7 @@ def drift(graph: Sparse) -> float:
 
 def _sampled_jumps(graph: Sparse) -> Ints:
     """How far some moves lead, leaving out self-loops."""
-    entries = (SPOTS[: graph.nnz] * graph.nnz).astype(np.int32)
+    entries = (SPOTS[: SAMPLE * bool(graph.nnz)] * graph.nnz).astype(np.int32)
     jumps = graph.indices[entries] - (np.searchsorted(graph.indptr, entries, side="right") - 1)
     return jumps[jumps != 0]
 

@@ -1,6 +1,7 @@
 """The values and policy of `pivoting` as they stand, and the steps that change them."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,10 +12,11 @@ from lpsolve.linear.kernels import gather, indices
 from lpsolve.methods import sweeps
 from lpsolve.parallel import map_ranges
 from lpsolve.truncation import STOP, Model
-from lpsolve.types import Floats, Mask
+from lpsolve.types import Mask
 
 WIDE = 64  # transitions per state from which skipping actions pays
-WORTH_SKIPPING = 0.7  # of the rows; skipping fewer costs more in mispredictions than it saves
+MANY_ACTIONS = 16
+REFRESH = 1e-3
 SAMPLE = 200
 
 
@@ -26,39 +28,36 @@ class Round:
     switched: float  # the share of states
 
 
-class Ceilings:
-    """Upper bounds `rows + rise` on every q. No q rises by more than g times the most that any value has."""
-
-    def __init__(self, model: Model) -> None:
-        self.rows, self.rise = np.zeros(len(model.reward)), 0.0
-        self._model, self._seen = model, np.zeros(model.n_states)
-        self._sample = np.arange(0, len(self.rows), len(self.rows) // SAMPLE + 1, dtype=np.int32)
-        self._owners = np.searchsorted(model.offsets, self._sample, side="right") - 1
-
-    def update(self, values: Floats) -> None:
-        rise = float((values - self._seen).max())
-        self.rise += self._model.discount * (rise if self._model.endless else max(rise, 0.0))
-        self._seen[:] = values
-        if np.mean(self.rows[self._sample] + self.rise < values[self._owners]) < WORTH_SKIPPING:
-            self.rows.fill(np.inf)
-
-
 class Iterate:
     def __init__(self, model: Model) -> None:
         self.model, size = model, model.n_states
         self.values, self.gain, self.policy = np.zeros(size), np.empty(size), np.full(size, STOP, np.int32)
         self._arrays, self._shiftable = sweeps.arrays_of(model), model.endless and model.discount < 1
         self.solver = IterativeSolver(self._shiftable)
-        self._ceilings = Ceilings(model) if model.transitions.nnz >= WIDE * size else None
+        self.wide = model.transitions.nnz >= WIDE * size and len(model.reward) >= MANY_ACTIONS * size
+        self._lags = np.zeros(len(model.reward), np.float32) if self.wide else None
+        self._window = self._fully_priced = math.inf
         self._backward = self._gathered = False
 
-    def improve(self, from_zero: bool) -> Round:
-        """Make the policy greedy, and set gain = Bv - v."""
-        model, ceilings = self.model, self._ceilings
-        if ceilings:
-            ceilings.update(self.values)
-        bounds = (ceilings.rise, ceilings.rows) if ceilings else (0.0, None)
-        job = partial(sweeps.improve, self._arrays, None if from_zero else self.values, *bounds, self.policy, self.gain)
+    def improve(self, from_zero: bool, goal: float) -> Round:
+        """Make the policy greedy, and set gain = Bv - v.
+
+        Among many actions, those that trailed by more than the last residual are passed over (partial pricing).
+        All are looked at again whenever the residual has fallen far, and before it counts as down to `goal`.
+        """
+        result = self._price(from_zero, self._window)
+        if self._window < math.inf and not (result.switched and result.error > max(goal, REFRESH * self._fully_priced)):
+            again = self._price(False, math.inf)
+            result, self._window = replace(again, switched=result.switched + again.switched), math.inf
+        if self._window == math.inf:
+            self._fully_priced = result.error
+        self._window = result.error if self.wide and not from_zero else math.inf
+        return result
+
+    def _price(self, from_zero: bool, window: float) -> Round:
+        model = self.model
+        values, lags = (None, None) if from_zero else (self.values, self._lags)
+        job = partial(sweeps.improve, self._arrays, values, lags, window, self.policy, self.gain)
         work = 2 * len(model.reward) + (0 if from_zero else model.transitions.nnz)
         lows, highs, switches = zip(*map_ranges(job, model.n_states, work), strict=True)
         low, high = min(lows), max(highs)
@@ -82,7 +81,8 @@ class Iterate:
     def sweep(self, count: int) -> None:
         for _ in range(count):
             sweeps.gauss_seidel(self._arrays, self.values, self._backward)
-            self._backward = not self._backward
+            self._window = self._fully_priced = math.inf
+        self._backward = not self._backward
 
     def march(self, lowest_gain: float, goals: Mask | None) -> None:
         """Carry the values of the goals, by default the best states, across the whole model at once."""

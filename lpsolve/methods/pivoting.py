@@ -62,7 +62,7 @@ def _iterate(model: Model, residual: float, local: bool) -> Candidate:
         chain, reward = model.chain(graph.way_out(model))
         now.values += now.solver(chain, 1.0, False)(reward)
     while len(rounds) < MAX_ROUNDS:
-        rounds.append(last := now.improve(from_zero=discounted and not rounds))
+        rounds.append(last := now.improve(discounted and not rounds, residual))
         progress(f"policy iteration, round {len(rounds)}: residual {last.error:.1e}")
         rounding = HANDOVER * (largest(now.values) + last.error) + 1e-300
         if not math.isfinite(rounding):
@@ -93,10 +93,13 @@ def _evaluate(now: Iterate, rounds: list[Round], goal: float, stalls: int, local
     caution = stalls if now.solver.slow else 0
     finishing = 0.3 * goal / last.error * 0.1**caution
     reduction = max(min(LOOSEST, last.switched) * 0.5**caution, finishing, TIGHTEST)
+    if stalls and not now.solver.slow:
+        reduction = max(reduction, LOOSEST**2)  # few switches say little of a policy that is hardly evaluated
     terms = FEW_TERMS * (1 if last.switched > 0.1 else 2 if last.switched > 0.01 else 6)
     settled = last.switched < SETTLED or len(rounds) * len(model.reward) > EARLY_BACKUPS * model.n_states
     now.shift(last.shift)
-    now.evaluate(Need(reduction, math.log10(last.error / goal) + 1, terms, settled))
+    need = Need(reduction, math.log10(last.error / goal) + 1)
+    now.evaluate(need if now.wide else replace(need, terms=terms, may_climb=settled))  # dear backups are to be few
     if local and last.switched and reduction > finishing:
         affordable = SWEEP_SHARE * (1 + stalls / 2) * now.solver.work / max(model.transitions.nnz, 1)
         now.sweep(int(min(MOST_SWEEPS + stalls, affordable)))

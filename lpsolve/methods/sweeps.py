@@ -35,8 +35,8 @@ def arrays_of(model: Model) -> Arrays:
 def improve(
     model: Arrays,
     values: Floats | None,
-    rise: float,
-    ceiling: Floats | None,
+    lags: Floats | None,
+    window: float,
     policy: Ints,
     gain: Floats,
     first: int,
@@ -44,24 +44,23 @@ def improve(
 ) -> tuple[float, float, int]:
     """Make `policy` greedy and set gain = Bv - v. Returns the least and greatest gain, and the number of switches.
 
-    Values of None are zeros. If given, `ceiling + rise` is at least each row's q, and a row is skipped where
-    that is below the q of the present choice.
+    Values of None are zeros. If given, `lags` holds how far each row last trailed the choice of its time, and
+    a row is skipped where that is more than `window`.
     """
     offsets, rows, _, stop, _ = model
     low, high, switches = np.inf, -np.inf, 0
     for state in range(unsigned(first), unsigned(last)):
-        present, bar = policy[state], -np.inf
-        if ceiling is not None and present != STOP:
+        present, own = policy[state], stop[state]
+        if lags is not None and present != STOP:
             fetch_picked(rows, policy, state + ROWS_AHEAD)
             own = _q(model, unsigned(present), values)
-            bar = own - 8 * TIE * (abs(own) + abs(rise)) - rise
         best, needed, choice = -np.inf, -np.inf, STOP
         for row in range(unsigned(offsets[state]), unsigned(offsets[state + ONE])):
-            if ceiling is not None and ceiling[row] < bar:
+            if lags is not None and lags[row] > window:
                 continue
             q = _q(model, row, values)
-            if ceiling is not None:
-                ceiling[row] = q - rise
+            if lags is not None:
+                lags[row] = own - q
             # Without a branch, which the processor would mispredict about once per state.
             choice += (signed(row) - choice) * (q > needed)
             best, needed = max(best, q), max(needed, q + TIE * abs(q))
