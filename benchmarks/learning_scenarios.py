@@ -10,7 +10,7 @@ from lpsolve.assembly import from_outcomes
 from lpsolve.log import UNRECORDED
 from lpsolve.offline import Guarantee
 from lpsolve.offline.guarantee import BETTER
-from lpsolve.types import ENDED
+from lpsolve.types import ENDED, ranges
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,21 @@ def without_last_states(log):
     return replace(log, next_state=np.where(last & (log.next_state != ENDED), UNRECORDED, log.next_state))
 
 
+def still_running(log):
+    """Each episode is watched for a random number of steps, as customers who joined at different times are."""
+    lengths = np.diff(log.episode_offsets)
+    watched = np.minimum(lengths, np.random.default_rng(len(log.state)).geometric(0.3, len(lengths)))
+    rows = ranges(log.episode_offsets[:-1], log.episode_offsets[:-1] + watched)
+    columns = {name: getattr(log, name)[rows] for name in ("state", "action", "reward", "next_state")}
+    return without_last_states(replace(log, **columns, episode_offsets=np.append(0, watched.cumsum())))
+
+
+def customers():
+    """An offer costs now and keeps the customer longer. A rare refund puts the floor far below every value."""
+    rows = [(0, 0, 0, 0.7, 1), (0, 0, ENDED, 0.3, 0), (0, 1, 0, 0.88, 0.8), (0, 1, 0, 0.02, -2), (0, 1, ENDED, 0.1, 0)]
+    return model(rows, 0.9)
+
+
 def scenarios():
     garnet = examples.garnet(8, discount=0.9, seed=1)
     return {
@@ -121,4 +136,6 @@ def scenarios():
         "one trajectory": Scenario(garnet.replace(start=np.eye(8)[0]), {"episodes": 1, "horizon": 3000}),
         "aggregated counts": Scenario(garnet, {"steps": 10_000}, keep=aggregated),
         "time limit, no last state": Scenario(lingering(), {"episodes": 1000, "horizon": 2}, keep=without_last_states),
+        "episodes still running": Scenario(customers(), {"episodes": 3000}, keep=still_running),
+        "the same, endings pay": Scenario(lingering(), {"episodes": 2000}, keep=still_running),
     }

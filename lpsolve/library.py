@@ -7,9 +7,10 @@ from lpsolve import formats
 from lpsolve.api import solve_mdp
 from lpsolve.errors import InputError
 from lpsolve.evaluation import evaluate_policy
-from lpsolve.formats.sources import is_path
+from lpsolve.formats.sources import is_frame, is_path
 from lpsolve.log import Log
 from lpsolve.mdp import MDP
+from lpsolve.result import Result
 
 
 def solve(
@@ -48,8 +49,8 @@ def solve(
 def evaluate(source: Any, policy: Any, **options: Any) -> Any:
     """What a policy is worth: an `Evaluation` in a model, or an estimate and a bound from a log.
 
-    policy: a file, a result that has one, an S x A array, or a list or dict that gives each state an action
-        label, a dict of probabilities, or None.
+    policy: a file or data frame, a result that has one, an S x A array, or a list or dict that gives each state
+        an action label, a dict of probabilities, or None.
     options: for a model, those of `load`, and `otherwise`, a policy for the states where this one has None.
         For a log, those of `learn`, and `fitted`.
     """
@@ -63,11 +64,13 @@ def evaluate(source: Any, policy: Any, **options: Any) -> Any:
     _refuse(options, ("confidence", "fitted", "seed"), "a log")
     otherwise = options.pop("otherwise", None)
     mdp = source if isinstance(source, MDP) and not options else formats.load(source, **options)
-    policy, otherwise = (
-        formats.read_policy(given, mdp.states, mdp.actions) if is_path(given) else given
-        for given in (policy, otherwise)
-    )
-    return evaluate_policy(mdp, policy, otherwise)
+
+    def read(given: Any) -> Any:
+        if is_path(given) or (is_frame(given) and not isinstance(given, Result)):
+            return formats.read_policy(given, mdp.states, mdp.actions, options.get("columns"))
+        return given
+
+    return evaluate_policy(mdp, read(policy), read(otherwise))
 
 
 def checked_model(mdp: Any) -> MDP:

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lpsolve.coercion import pair_arrays
+from lpsolve.errors import InputError
 from lpsolve.text import shortest
 from lpsolve.types import ENDED, Floats, Ints, Label, Labels, Mask, Sparse
 from lpsolve.validation import checked_fields
@@ -88,10 +89,11 @@ class MDP:
         of states or a mask. Other keywords set the fields of the same name. An empty row that has data ends
         the episode. Past a million transitions the arrays are shared, not copied: leave them unchanged.
         """
+        _check_names(fields)
         return cls(discount=discount, **pair_arrays(state, action, reward, transitions, start, data, terminal, fields))
 
     @staticmethod
-    def from_arrays(transitions: Any, reward: Any, discount: float = 0.99, **options: Any) -> MDP:
+    def from_arrays(transitions: Any, reward: Any, discount: float | None = None, **options: Any) -> MDP:
         """Build a model from the arrays of pymdptoolbox, MATLAB's MDPtoolbox or QuantEcon."""
         return import_module("lpsolve.formats.arrays").from_arrays(transitions, reward, discount, **options)
 
@@ -102,6 +104,7 @@ class MDP:
 
     def replace(self, **changes: Any) -> MDP:
         """A copy with some fields changed, such as `discount`, `floor` or `data`."""
+        _check_names(changes)
         if changes.keys() & {"reward", "transitions", "ending", "costs"}:
             changes.setdefault("source_outcomes", None)
         return dataclasses.replace(self, **changes)
@@ -218,3 +221,8 @@ class MDP:
 
     def name_pair(self, pair: int) -> str:
         return "state {!r}, action {!r}".format(*self.pair_labels(pair))
+
+
+def _check_names(keywords: Mapping[str, Any]) -> None:
+    if unknown := keywords.keys() - MDP.__dataclass_fields__.keys():
+        raise InputError(f"a model has no {min(unknown)!r}. It has discount, start, data, floor, minimize and costs.")

@@ -40,6 +40,7 @@ def with_column(column):
         ({"start": 2}, "0 to 1"),
         ({"data": [1, -1, 1]}, "data weight"),
         ({"terminal": [1]}, "terminal"),
+        ({"gamma": 0.9}, "no 'gamma'"),
         ({"floor": -np.inf}, "floor"),
         ({"states": ["a", "a"]}, "distinct"),
     ],

@@ -33,10 +33,11 @@ def read(path: Path, discount: float | None = None, layout: str | None = None) -
 def from_arrays(
     transitions: Any,
     reward: Any,
-    discount: float | None = 0.99,
+    discount: float | None = None,
     *,
     layout: str | None = None,
     data: Any = None,
+    costs: dict[str, Any] | None = None,
     s_indices: Any = None,
     a_indices: Any = None,
     **fields: Any,
@@ -45,11 +46,12 @@ def from_arrays(
 
     `layout` orders the axes of a 3-D array: "ast", "sat" or "sta", for action, state and target.
     `reward` is per state, per pair or shaped like `transitions`; -inf makes a pair unavailable.
-    `data` is an S x A mask or weights. Other keywords are those of `MDP.from_pairs`.
+    `data` is an S x A mask or weights, and each of `costs` is S x A.
+    Other keywords are those of `MDP.from_pairs`.
     """
     if unknown := fields.keys() - set(FIELDS):
         raise InputError(
-            f"unknown option {min(unknown)!r}. Use layout, data, s_indices, a_indices, {', '.join(FIELDS)}."
+            f"unknown option {min(unknown)!r}. Use discount, layout, data, costs, s_indices, a_indices, {', '.join(FIELDS)}."
         )
     discount, outcome_reward = chosen_discount(discount), None
     if s_indices is None and a_indices is None:
@@ -57,23 +59,28 @@ def from_arrays(
         state, action = np.divmod(np.arange(matrix.shape[0], dtype=np.int32), np.int32(shape[1]))
         if is_matrix_list(reward) or _per_outcome(reward, shape):
             if layout is None and shape[0] == shape[1] and isinstance(transitions, list | tuple):
-                layout = "ast"  # only pymdptoolbox puts a 3-D reward beside a list of matrices
+                layout = "ast"  # only pymdptoolbox puts a 3-D reward beside a list of sparse matrices
             outcome_reward = _outcome_rewards(reward, layout, shape)
             reward = np.zeros(len(state))
+        elif shape[0] == shape[1] > 1 and isinstance(reward, list | tuple) and isinstance(reward[0], np.ndarray):
+            raise InputError("the rewards may be one array per state or one per action. Give one S x A array.")
         else:
             reward = per_pair(reward, "the rewards", shape, state, action)
     else:
         matrix, state, action = _pair_form(transitions, s_indices, a_indices)
         shape = (matrix.shape[1], int(action.max(initial=0)) + 1)
         reward = as_floats(as_array(reward, "the rewards").ravel(), "the rewards", len(state))
-    if data is not None:
-        data = as_array(data, "data")
-        listed = s_indices is not None and data.shape == state.shape
-        data = data if listed else per_pair(data, "data", shape, state, action)
+
+    def by_pair(value: Any, what: str) -> np.ndarray:
+        array = as_array(value, what)
+        listed = s_indices is not None and array.shape == state.shape
+        return array if listed else per_pair(array, what, shape, state, action)
+
     available = reward != (np.inf if fields.get("minimize") else -np.inf)
+    data = None if data is None else by_pair(data, "data")[available]
+    fields["costs"] = {name: by_pair(cost, name)[available] for name, cost in (costs or {}).items()}
     if not available.all():
         matrix, state, action, reward = matrix[available], state[available], action[available], reward[available]
-        data = None if data is None else data[available]
     fields.setdefault("actions", range(shape[1]))
     mdp = MDP.from_pairs(state, action, reward, matrix, discount, data=data, **fields)
     if not available.all() and (stuck := np.flatnonzero(mdp.dead_ends)).size:

@@ -43,7 +43,6 @@ def stack_rows(value: Any, layout: str | None, what: str) -> tuple[Sparse, tuple
         matrices = list(value.flat if isinstance(value, np.ndarray) else value)
         if any(map(sparse.issparse, matrices)) or isinstance(value, np.ndarray):
             return _stack_matrices(matrices, what)
-        layout = layout or ("ast" if matrices[0].shape[0] == matrices[0].shape[1] else None)
     array: Any = value if sparse.issparse(value) else as_array(value, what)
     if array.ndim == 2:
         return _stack_matrices([array], what)
@@ -80,7 +79,7 @@ def _stack_matrices(matrices: list[Any], what: str) -> tuple[Sparse, tuple[int, 
         if matrix.shape != (n_states, n_states):
             raise InputError(
                 f"{what} of action {action} have shape {matrix.shape}. Give a {n_states} x {n_states} matrix for each "
-                "action, or name the pair of each row with s_indices and a_indices."
+                "action, or name the pair of each row with s_indices and a_indices. Transitions come before rewards."
             )
     _check_sizes(n_states, n_actions, what)
     stacked = sparse.vstack([as_csr(m if sparse.issparse(m) else as_array(m, what)) for m in matrices], format="csr")

@@ -93,16 +93,17 @@ def is_log(source: Any, columns: Any = None) -> bool:
             return not is_model(table.names, choices)
 
 
-def read_policy(path: Any, states: Labels, actions: Labels) -> Sparse:
+def read_policy(path: Any, states: Labels, actions: Labels, columns: Any = None) -> Sparse:
     """S x A probabilities from a file that `--output` wrote, a table, or a file of one action per line."""
     with blaming(path):
-        return _module("policy_file").read(path, states, actions, partial(policy_matrix, states, actions))
+        checked = partial(policy_matrix, states, actions)
+        return _module("policy_file").read(path, states, actions, checked, parse_choices(columns))
 
 
-def read_policy_rows(path: Any, states: Labels, actions: Labels) -> Any:
+def read_policy_rows(path: Any, states: Labels, actions: Labels, columns: Any = None) -> Any:
     """The same policy, unchecked and in a form that `policy_matrix` takes: it may name what a log never shows."""
     with blaming(path):
-        return _module("policy_file").read(path, states, actions, lambda policy: policy)
+        return _module("policy_file").read(path, states, actions, lambda policy: policy, parse_choices(columns))
 
 
 def save(model: MDP | Log, path: str | Path) -> None:
@@ -192,4 +193,4 @@ def blaming(source: Any) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"{prefix}cannot read it: {error.strerror or error}.") from error
     except UnicodeError as error:
-        raise InputError(f"{prefix}this is not UTF-8 text. Save it as UTF-8.") from error
+        raise InputError(f"{prefix}this is not UTF-8 text. Save it as UTF-8 (in Excel, CSV UTF-8).") from error

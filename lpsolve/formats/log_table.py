@@ -108,7 +108,8 @@ def log_columns(table: Table, choices: Choices) -> LogColumns:
     if further:
         notice(f"further columns, not used for the model unless as costs: {', '.join(map(repr, further))}.")
     if "next_state" not in roles:
-        ending = "" if "terminated" in roles else ", and the last row terminates it"
+        ending = ", and the last row terminates it. If some were still running, add a terminated column"
+        ending = "" if "terminated" in roles else ending
         notice(f"there is no next_state column, so each row leads to the next row of its episode{ending}.")
     return LogColumns(roles, values, costs)
 

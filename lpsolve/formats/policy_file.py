@@ -12,7 +12,7 @@ from lpsolve.formats.array_files import open_npz, refusing_damage
 from lpsolve.formats.cells import resolve, restore
 from lpsolve.formats.csv_layout import find_layout, text_lines
 from lpsolve.formats.output import MISSING_SUFFIX
-from lpsolve.formats.roles import USUAL_NAMES, header_words, plain
+from lpsolve.formats.roles import USUAL_NAMES, Choices, header_words, plain
 from lpsolve.formats.sources import files_of, is_path, table_format
 from lpsolve.labels import labels_at
 from lpsolve.policies import PolicyRows
@@ -21,7 +21,7 @@ from lpsolve.types import Labels
 T = TypeVar("T")
 
 
-def read(source: Any, states: Labels, actions: Labels, use: Callable[[Any], T]) -> T:
+def read(source: Any, states: Labels, actions: Labels, use: Callable[[Any], T], choices: Choices) -> T:
     """Hand `use` the policy in a form that `policy_matrix` takes. An error of its own gains the row's line."""
     if is_path(source):
         path = files_of(source)[0]
@@ -31,7 +31,7 @@ def read(source: Any, states: Labels, actions: Labels, use: Callable[[Any], T]) 
             return _use_lines(path, states, actions, use)
     from lpsolve.formats.pair_tables import read_policy
 
-    return read_policy(source, states, actions, use)
+    return read_policy(source, states, actions, use, choices)
 
 
 def _from_json(path: Path) -> Any:

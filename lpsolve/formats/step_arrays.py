@@ -25,6 +25,8 @@ def as_columns(source: Any) -> dict[str, np.ndarray]:
         ) from error
     steps = {name: column for name, column in columns.items() if column is not None}
     lengths = {name: len(column) for name, column in steps.items()}
+    if not steps:
+        raise InputError("these arrays are not a log's steps. For a model, use MDP.from_arrays or the file's name.")
     if len(set(lengths.values())) != 1 or not all(lengths.values()):
         raise InputError(f"the arrays have lengths {lengths}. Give each of them one entry per step.")
     return steps

@@ -100,7 +100,7 @@ def _explain(error: duckdb.Error) -> str:
             f"line {line[1]}: the row has {'more' if more else 'fewer'} cells than the header's {widths[1]}. {remedy}."
         )
     if "Invalid unicode" in text:
-        return f"line {line[1]}: this is not UTF-8 text. Save it as UTF-8."
+        return f"line {line[1]}: this is not UTF-8 text. Save it as UTF-8 (in Excel, CSV UTF-8)."
     return f"line {line[1]}: the row cannot be split into cells. Check its quotes and its length."
 
 

@@ -22,7 +22,7 @@ NEEDS_LISTED = 10
 HELD_WEIGHT = 1000  # of the held-out part against the whole log, which then matters only where that part has nothing
 
 DRAWS = {
-    "episodes": "The episodes are independent.",
+    "episodes": "The episodes are independent, and one that ends in the log is over, not merely cut off.",
     "time": "The rows are in the order in which they happened.",
     "rows": "The rows are independent samples.",
 }

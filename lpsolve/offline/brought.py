@@ -23,12 +23,12 @@ TELLING_STATES = 10
 TELLING_SHARE = 0.9
 
 
-def policy_table(log: Log, policy: Any) -> tuple[Log, Sparse]:
+def policy_table(log: Log, policy: Any, columns: Any) -> tuple[Log, Sparse]:
     """The policy as S x A probabilities, and the log with any actions added that only the policy names."""
     if isinstance(policy, Solution | Guarantee):
         policy = dict(zip(policy.states, policy.policy.tolist(), strict=True))
     elif is_path(policy) or is_frame(policy):
-        policy = read_policy_rows(policy, log.states, log.actions)
+        policy = read_policy_rows(policy, log.states, log.actions, columns)
     if isinstance(policy, PolicyRows):
         states, actions = (np.asarray(column, dtype=object).tolist() for column in (policy.state, policy.action))
     elif isinstance(policy, Mapping):
@@ -36,6 +36,8 @@ def policy_table(log: Log, policy: Any) -> tuple[Log, Sparse]:
         actions = [a for choice in policy.values() for a in (choice if isinstance(choice, Mapping) else [choice])]
     else:
         return log, policy_matrix(log.states, log.actions, policy)
+    if all(action is None for action in actions):
+        notice("the policy makes no choice in any state, so this is the logger's own evaluation.")
     more_states, more_actions = _unknown(log.states, states, "state"), _unknown(log.actions, actions, "action")
     if more_actions:
         log = replace(log, actions=[*log.actions, *more_actions])

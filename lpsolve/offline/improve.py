@@ -91,7 +91,7 @@ def _iterate(problem: Problem, outlook: Outlook, episodes: int, min_count: int) 
         previous, choice = choice, _best_choices(tally, score)
         before, outlook = outlook, problem.outlook(_blend(tally, choice, believed[choice]), outlook)
         change, height = (
-            outlook.visits @ np.abs(outlook.values - base)[:-2] for base in (before.values, problem.floor)
+            outlook.visits @ np.abs(outlook.values - base)[:-1] for base in (before.values, problem.floor)
         )
         if np.array_equal(choice, previous) or change <= SETTLED * height:
             break

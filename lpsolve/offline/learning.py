@@ -68,7 +68,7 @@ def evaluate_log(
         all policies at once. By default it is if the policy looks so. What `learn` returns for the same
         settings counts as not fitted.
     """
-    log, table = policy_table(load_log(log, columns=columns, dead_ends=dead_ends), policy)
+    log, table = policy_table(load_log(log, columns=columns, dead_ends=dead_ends), policy, columns)
     setting = make_setting(log, discount, confidence, floor, minimize, start, seed)
     study, problem, learnt = _fit(setting, min_count)
     if not (table != learnt).nnz:

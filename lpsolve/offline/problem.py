@@ -26,7 +26,7 @@ LARGEST_DISCOUNT = 1 - 1e-9  # keeps a loop that was never seen to end from maki
 class Outlook:
     """What a policy is expected to do."""
 
-    values: Floats  # (S + 2,) one per target
+    values: Floats  # (S + 1,) one per target
     visits: Floats  # (S,) discounted, per episode
 
 
@@ -63,11 +63,10 @@ class Problem:
         """One per target, taking every pair's frequencies for the truth."""
         tally, size, discount = self.tally, self.tally.n_states, min(self.discount, LARGEST_OPTIMISED_DISCOUNT)
         moves, offsets = tally.moves[: tally.n_pairs], offsets_of(tally.state[: tally.n_pairs], size)
-        ends, unknown = moves[:, size:].toarray().T
-        reward = tally.reward[: tally.n_pairs] + discount * self.floor * unknown
+        ends, reward = moves[:, size:].toarray()[:, 0], tally.reward[: tally.n_pairs]
         stop = np.where(np.diff(offsets) > 0, -np.inf, self.floor)
-        model = Model(discount, offsets, reward, as_csr(moves[:, :size]), stop, ends + unknown > 0)
-        return np.append(by_size(model, 0.0).values, [0.0, self.floor])
+        model = Model(discount, offsets, reward, as_csr(moves[:, :size]), stop, ends > 0)
+        return np.append(by_size(model, 0.0).values, 0.0)
 
     def outlook(self, policy: Sparse, near: Outlook | None = None) -> Outlook:
         """Evaluate a policy, starting from the outlook of a similar one."""
@@ -79,7 +78,7 @@ class Problem:
         gain = policy @ self.tally.reward - self.floor * (kept - discount * (kept - ends))
         height = _solve(moves, discount, gain, None if near is None else near.values[:size] - self.floor)
         visits = _solve(moves.T, discount, self.start, None if near is None else near.visits)
-        return Outlook(np.append(height + self.floor, [0.0, self.floor]), np.maximum(visits, 0.0))
+        return Outlook(np.append(height + self.floor, 0.0), np.maximum(visits, 0.0))
 
 
 def _solve(matrix: Sparse, discount: float, rhs: Floats, guess: Floats | None) -> Floats:

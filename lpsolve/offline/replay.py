@@ -74,7 +74,7 @@ def replay(
     discount, ended = problem.discount, problem.tally.n_states
     height = np.maximum(plan.outlook.values - problem.floor, 0.0)
     height[ended] = 0.0
-    states = States(np.append(policy.indptr, [policy.nnz] * 2).astype(np.int64), height)
+    states = States(np.append(policy.indptr, policy.nnz).astype(np.int64), height)
     gain = held.reward - problem.floor * np.where(held.target == ended, 1.0, 1 - discount)
     following = np.where(held.target == np.roll(held.state, -1), np.arange(1, len(held) + 1), NO_ROW)
     if firsts is not None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lpsolve.errors import InputError, notice
 from lpsolve.log import UNRECORDED, Log
-from lpsolve.types import ENDED, Floats, Ints, Mask
+from lpsolve.types import ENDED, Floats, Ints, Mask, ranges
 
 FEW_EPISODES = 20
 BROKEN_SHARE = 0.1  # gaps per episode that are put down to missing rows
@@ -20,7 +20,7 @@ Unit = Literal["episodes", "time", "rows"]
 
 @dataclass(frozen=True, eq=False)
 class Steps:
-    """Rows of a log. Of S states, position S stands for the end of an episode and S + 1 for an unknown state."""
+    """Rows of a log. Of S states, position S stands for the end of an episode."""
 
     state: Ints
     action: Ints
@@ -46,8 +46,7 @@ class Split:
 
 def steps_at(log: Log, rows: Ints, sign: float) -> Steps:
     n_states = len(log.states)
-    targets = np.append(np.where(log.terminal, n_states, np.arange(n_states)), [0, 0]).astype(np.int32)
-    targets[[ENDED, UNRECORDED]] = n_states, n_states + 1
+    targets = np.append(np.where(log.terminal, n_states, np.arange(n_states)), n_states).astype(np.int32)  # ENDED is -1
     return Steps(log.state[rows], log.action[rows], sign * log.reward[rows], targets[log.next_state[rows]])
 
 
@@ -77,22 +76,28 @@ def split_log(log: Log, discount: float, share: float, rng: np.random.Generator,
     With the same seed, the fitting part of a smaller `share` lies within that of a larger one.
     """
     ends = ending_rows(log)
-    usable = _usable_rows(log, ends)
+    split = _dealt(log, ends, discount, share, rng, log.episode_offsets is not None and not start_stated)
+    if split.held_firsts is not None or not np.any(log.next_state == UNRECORDED):
+        return split
+    return replace(split, fit_rows=_mended(log, ends, split.fit_rows), held_rows=_mended(log, ends, split.held_rows))
+
+
+def _dealt(log: Log, ends: Mask, discount: float, share: float, rng: np.random.Generator, starts: bool) -> Split:
+    """`starts` is whether the episodes' first states are the sample of starts to replay."""
     offsets = log.episode_offsets
-    starts = offsets is not None and not start_stated
     if log.count is not None and np.any(log.count != 1):
         if offsets is None or not _counts_episodes(log.count, offsets):
-            return Split("rows", *_cut(rng.permutation(_expanded(log.count * usable, rng)), share))
+            return Split("rows", *_cut(rng.permutation(_expanded(log.count, rng)), share))
         repeated = _expanded(log.count[offsets[:-1]], rng, np.diff(offsets).mean())
-        return _by_episodes(log, offsets, usable, starts, *_cut(rng.permutation(repeated), share))
+        return _by_episodes(log, offsets, starts, *_cut(rng.permutation(repeated), share))
     if offsets is None:
         if not _in_time_order(log):
-            return Split("rows", *_cut(rng.permutation(np.flatnonzero(usable)), share))
+            return Split("rows", *_cut(rng.permutation(len(ends)), share))
         offsets = np.concatenate([[0], np.flatnonzero(ends[:-1]) + 1, [len(ends)]])
     episodes = len(offsets) - 1
     if episodes == 1 or (episodes < FEW_EPISODES and len(ends) * (1 - discount) >= LONG_EPISODE * episodes):
-        return Split("time", *_cut(np.flatnonzero(usable), share))
-    return _by_episodes(log, offsets, usable, starts, *_cut(rng.permutation(episodes), share))
+        return Split("time", *_cut(np.arange(len(ends)), share))
+    return _by_episodes(log, offsets, starts, *_cut(rng.permutation(episodes), share))
 
 
 def _cut(items: Ints, share: float) -> tuple[Ints, Ints]:
@@ -100,41 +105,33 @@ def _cut(items: Ints, share: float) -> tuple[Ints, Ints]:
     return items[:place], items[place:]
 
 
-def _by_episodes(log: Log, offsets: Ints, usable: Mask, starts: bool, fit: Ints, held: Ints) -> Split:
-    """`starts` is whether the episodes' first states are the sample of starts to replay."""
-
-    def rows_of(chosen: Ints) -> Ints:
-        lengths = np.diff(offsets)[chosen]
-        return np.repeat(offsets[chosen] - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
-
-    fit_rows, held_rows, lasts = rows_of(fit), rows_of(held), offsets[1:] - 1
-    continued = log.next_state == np.roll(log.state, -1)
+def _by_episodes(log: Log, offsets: Ints, starts: bool, fit: Ints, held: Ints) -> Split:
+    fit_rows, held_rows = (ranges(offsets[chosen], offsets[chosen + 1]) for chosen in (fit, held))
+    if not starts:
+        return Split("episodes", fit_rows, held_rows)
+    continued, lasts = log.next_state == np.roll(log.state, -1), offsets[1:] - 1
     finish, acted = log.next_state[lasts], np.bincount(log.state[fit_rows], minlength=len(log.states)) > 0
     continued[lasts] = (finish == ENDED) | ((finish >= 0) & ~acted[finish.clip(0)])
-    if not starts:
-        return Split("episodes", fit_rows[usable[fit_rows]], held_rows[usable[held_rows]])
     fit_starts, held_starts = log.state[offsets[fit]], log.state[offsets[held]]
     if not continued[fit_rows].all():
-        return Split("episodes", fit_rows[usable[fit_rows]], held_rows[usable[held_rows]], fit_starts, held_starts)
+        return Split("episodes", fit_rows, held_rows, fit_starts, held_starts)
     lengths, recorded = np.diff(offsets)[held], np.logical_and.accumulate(log.next_state[held_rows] != UNRECORDED)
     return Split("episodes", fit_rows, held_rows[recorded], fit_starts, held_starts, lengths.cumsum() - lengths)
 
 
-def _usable_rows(log: Log, ends: Mask) -> Mask:
-    """Which rows to keep, where some lack a next state.
+def _mended(log: Log, ends: Mask, rows: Ints) -> Ints:
+    """Replace each step that went on to an unrecorded state by the next one from its state that went on in full view.
 
-    A step that ends its episode is never such a row, so dropping those rows alone would favour endings. At a
-    time limit every episode's step goes. Any others stay, and are worth the floor, unless nothing ever ends.
+    Dropping those steps alone would favour endings, which are never lost that way. So the endings that are
+    passed over go too, and what is left of each state's steps are still independent draws.
     """
-    unrecorded = log.next_state == UNRECORDED
-    if not ends.any():
-        return ~unrecorded
-    usable = np.ones(len(ends), bool)
-    if log.episode_offsets is not None:
-        lengths = np.diff(log.episode_offsets)
-        at_limit = log.episode_offsets[1:][lengths == lengths.max()] - 1
-        usable[at_limit] = not unrecorded[at_limit].any()
-    return usable
+    order = np.argsort(log.state[rows], kind="stable")
+    by_state = rows[order]
+    latest = np.maximum.accumulate(np.where(ends[by_state], -1, np.arange(len(rows))))
+    went_on = by_state[latest]
+    keep = np.empty(len(rows), bool)
+    keep[order] = (latest < 0) | (log.next_state[went_on] != UNRECORDED) | (log.state[went_on] != log.state[by_state])
+    return rows[keep]
 
 
 def _in_time_order(log: Log) -> bool:

@@ -90,7 +90,7 @@ def make_study(setting: Setting, fit_share: float) -> Study:
     if split.held_firsts is not None:
         # Where episodes stop in dead ends, a state that the fitting part never acts in may be another.
         seen = counts.count[counts.logger] > 0
-        followed = seen if not np.append(seen, [True, True])[fit.target].all() else slice(None)
+        followed = seen if not np.append(seen, True)[fit.target].all() else slice(None)
         counts = counts.with_roots(counts.logger[followed], np.inf)
 
     if split.fit_starts is not None and split.held_starts is not None:
@@ -137,7 +137,7 @@ def with_plausible_floor(study: Study, problem: Problem, policy: Sparse) -> Prob
     counts, fit, ended = problem.tally, problem.steps, problem.tally.n_states
     # Where leaving the data costs nothing, only logged rewards can take a value below the floor.
     values = replace(problem, floor=max(problem.floor, 0.0)).outlook(policy).values
-    telling = np.append(counts.count[counts.logger] >= WELL_SEEN, [True, False])[fit.target]
+    telling = np.append(counts.count[counts.logger] >= WELL_SEEN, True)[fit.target]
     worths = (
         (fit.reward + problem.discount * values[fit.target])[telling],
         study.held.reward[study.held.target == ended],

@@ -25,13 +25,13 @@ class Tally:
     count: Floats  # (C,)
     root: Floats  # (C,) the square root of the count to expect in the held-out part; inf if no queue is needed
     root_error: Floats  # (C,) its standard deviation, which hardly depends on the count
-    moves: Sparse  # (C, S + 2) frequencies of the targets
-    paid: Sparse  # (C, S + 2) those frequencies times the mean reward
+    moves: Sparse  # (C, S + 1) frequencies of the targets
+    paid: Sparse  # (C, S + 1) those frequencies times the mean reward
     square: Floats  # (C,) the mean squared reward
 
     @property
     def n_states(self) -> int:
-        return self.moves.shape[1] - 2
+        return self.moves.shape[1] - 1
 
     @property
     def n_pairs(self) -> int:
@@ -110,7 +110,7 @@ def tally(steps: Steps, n_states: int, n_actions: int, held_ratio: float) -> Tal
     count = choices @ np.bincount(pair, minlength=size)
     mean_of = sparse.diags_array(1 / np.maximum(count, 1)) @ choices
     # As complex numbers, counts and rewards share one sort.
-    sums = mean_of @ sparse.csr_array((1 + 1j * steps.reward, (pair, steps.target)), shape=(size, n_states + 2))
+    sums = mean_of @ sparse.csr_array((1 + 1j * steps.reward, (pair, steps.target)), shape=(size, n_states + 1))
     moves, paid = (
         sparse.csr_array((part.copy(), sums.indices, sums.indptr), shape=sums.shape)
         for part in (sums.data.real, sums.data.imag)

@@ -72,7 +72,11 @@ def test_minus_infinity_is_unavailable_in_both_forms_of_quantecon():
 def test_as_many_states_as_actions_needs_the_layout(layout, axes):
     moves, reward = np.concatenate([P, P[::-1, :1]], axis=1), np.c_[MEAN, MEAN[::-1, 0]]
     with pytest.raises(InputError, match="--layout"):
-        MDP.from_arrays(moves.transpose(axes), reward)
+        MDP.from_arrays(moves.transpose(axes), reward, 0.9)
+    with pytest.raises(InputError, match="--layout"):
+        MDP.from_arrays(list(moves.transpose(axes)), reward, 0.9)
+    with pytest.raises(InputError, match="per state or one per action"):
+        MDP.from_arrays(moves.transpose(axes), list(reward.T), 0.9, layout=layout)
     assert values(MDP.from_arrays(moves.transpose(axes), reward, 0.9, layout=layout)) == optimum(reward, moves)
 
 
@@ -85,9 +89,17 @@ def test_a_mask_leaves_the_other_pairs_at_the_floor_of_the_worst_outcome():
     assert mdp.p0.tolist() == [0, 0, 1, 0]
 
 
+def test_costs_follow_their_pairs_and_the_discount_is_not_guessed():
+    reward = np.where(np.arange(S * A).reshape(S, A) == 1, -np.inf, MEAN)
+    mdp = MDP.from_arrays(P, reward, 0.9, costs={"fuel": 2 * MEAN})
+    assert mdp.costs["fuel"].tolist() == (2 * mdp.reward).tolist()
+    with pytest.raises(InputError, match="discount"):
+        MDP.from_arrays(P, reward)
+
+
 def test_sparse_stays_sparse():
     eye = sparse.eye_array(200_000)
-    assert MDP.from_arrays([eye, eye], [eye, -eye]).reward[:2].tolist() == [1, -1]
+    assert MDP.from_arrays([eye, eye], [eye, -eye], 0.9).reward[:2].tolist() == [1, -1]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +121,7 @@ def test_sparse_stays_sparse():
 )
 def test_bad_arrays(arguments, message):
     with pytest.raises(InputError, match=message):
-        MDP.from_arrays(**{"transitions": P, "reward": MEAN} | arguments)
+        MDP.from_arrays(**{"transitions": P, "reward": MEAN, "discount": 0.9} | arguments)
 
 
 ROWS = sparse.csr_array(P[STATE, ACTION])

@@ -63,3 +63,15 @@ def test_what_the_log_never_shows_is_worth_the_floor():
     assert -0.9 < result.lower_bound < -0.5
     with pytest.raises(lpsolve.InputError, match="none of the policy's states"):
         evaluate_log(log, {"elsewhere": 0}, 1)
+
+
+def test_a_policy_may_use_the_column_names_of_its_log(tmp_path):
+    places = [f"{age},{region}" for age in (20, 60) for region in "NS"]
+    rows = [f"{place},{offer},{int(offer == 'call')},1" for place in places for offer in ("call", "mail")]
+    (tmp_path / "log.csv").write_text("\n".join(["Age,Region,Offer,reward,done", *rows * 40]))
+    (tmp_path / "rule.csv").write_text("Region,Age,Offer\nN,20,call\nS,20,call\nN,60,call\nS,60,mail\n")
+    result = lpsolve.evaluate(
+        tmp_path / "log.csv", tmp_path / "rule.csv", discount=1, columns="state=Age+Region,action=Offer"
+    )
+    assert dict(zip(result.states, result.policy, strict=True))["60|S"] == "mail"
+    assert result.in_sample_return == pytest.approx(0.75)

@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
-from benchmarks.learning_scenarios import Scenario, corridor, lingering, scenarios, signed, without_last_states
+from benchmarks.learning_scenarios import (
+    Scenario,
+    corridor,
+    lingering,
+    scenarios,
+    signed,
+    still_running,
+    without_last_states,
+)
 from lpsolve import examples, learn, sample
 from lpsolve.log import UNRECORDED
 from lpsolve.offline import betting, replay
@@ -47,7 +55,7 @@ def replayed(scenario, table, credit, hand):
     policy = problem.tally.as_policy(sparse.csr_array(table))
     plan = make_plan(problem, policy, problem.outlook(policy))
     # Wrong predicted values may cost variance, but must not bias the returns.
-    outlook = replace(plan.outlook, values=plan.outlook.values + np.cos(np.arange(mdp.n_states + 2)))
+    outlook = replace(plan.outlook, values=plan.outlook.values + np.cos(np.arange(mdp.n_states + 1)))
     hands = np.where(np.isinf(problem.tally.root[policy.indices]), 1, hand)
     plan = replace(plan, outlook=outlook, episodes=len(study.starts) // (20 * hand), credit=credit, hands=hands)
     firsts = study.split.held_firsts
@@ -100,8 +108,18 @@ def test_episodes_whose_rows_are_out_of_order_are_ignored():
     assert without_false_episodes(replace(log, state=np.sort(log.state))).episode_offsets is None
 
 
-def test_steps_at_the_time_limit_are_dropped_whether_or_not_they_ended():
-    log = without_last_states(sample(lingering(), episodes=500, horizon=2))
+@pytest.mark.parametrize(("horizon", "keep"), [(2, without_last_states), (50, still_running)])
+def test_cut_off_steps_do_not_tilt_the_chance_of_ending(horizon, keep):
+    log = keep(sample(lingering(), episodes=30_000, horizon=horizon))
     split = split_log(log, 0.7, 0.5, np.random.default_rng(0), False)
-    assert (log.next_state == UNRECORDED).any()
-    assert sorted([*split.fit_rows, *split.held_rows]) == log.episode_offsets[:-1].tolist()
+    assert log.reward[log.next_state != UNRECORDED].mean() > 0.25
+    for rows in (split.fit_rows, split.held_rows):
+        assert not np.any(log.next_state[rows] == UNRECORDED)
+        assert log.reward[rows].mean() == pytest.approx(0.2, abs=0.01)
+
+
+def test_customers_who_are_still_active_do_not_count_as_lost():
+    trial = scenarios()["episodes still running"].trial(0)
+    assert trial.true_return == pytest.approx(0.664 / 0.19)
+    assert trial.result.verdict == "better than the logger"
+    assert 0.75 * trial.true_return < trial.result.lower_bound < trial.true_return
