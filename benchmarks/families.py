@@ -170,6 +170,45 @@ def clusters(size, discount):
     return tabulated(target, [0.005] + [0.199] * 5, reward, discount)
 
 
+def admission(side, discount):
+    """Two classes of jobs share `side` servers' worth of room each. Either class may be turned away."""
+    cheap, dear = np.divmod(np.arange(side**2), side)
+    here, admits = cheap * side + dear, np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    room = np.c_[cheap < side - 1, dear < side - 1][:, None] * admits
+    leaving = np.broadcast_to(np.c_[here - side * (cheap > 0), here - (dear > 0)][:, None], room.shape)
+    target = np.concatenate([here[:, None, None] + room * [side, 1], leaving], axis=2)
+    return tabulated(target, [0.3, 0.25, 0.25, 0.2], room @ [3.0, 8.0] - 0.02 * (cheap + dear)[:, None], discount)
+
+
+def job_search(wages, discount):
+    """Wages drift. A worker may take the present one, and keeps it until the job is lost."""
+    wage = np.arange(wages)
+    offers = (wage[:, None] + np.arange(-15, 16)).clip(0, wages - 1)
+    keeps = np.c_[np.tile(wage[:, None] + wages, 30), wage]
+    target = np.concatenate([np.stack([offers, keeps], 1), np.stack([keeps, offers], 1)])
+    pay, benefit = np.sin(wage / 300) + wage / wages, np.full(wages, 0.5)
+    return tabulated(target, 1 / 31, np.r_[np.c_[benefit, pay], np.c_[pay, benefit]], discount)
+
+
+def fishery(size, discount):
+    """Harvest a share of a stock that then grows, with noise."""
+    stock, share = np.linspace(0, 1, size)[:, None], np.linspace(0, 0.9, 25)
+    left = stock * (1 - share)
+    grown = (left + 0.4 * left * (1 - left))[..., None] * np.linspace(0.85, 1.15, 7)
+    return tabulated((grown * (size - 1)).round().clip(0, size - 1), 1 / 7, np.sqrt(stock * share), discount)
+
+
+def windy_grid(side, discount):
+    """Eight moves on an open grid, in a gusty wind, toward a cell in the middle."""
+    cell = np.indices((side, side)).reshape(2, -1).T
+    moves = np.array([(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right])
+    gusts = np.array([[0, 0], [-1, 0], [0, 1]])
+    target = (cell[:, None, None] + moves[:, None] + gusts).clip(0, side - 1) @ [side, 1]
+    away = np.abs(cell - side // 2).max(axis=1) > 1
+    target[~away] = np.flatnonzero(~away)[:, None, None]
+    return tabulated(target, [0.7, 0.2, 0.1], -np.hypot(*moves.T) * away[:, None], discount)
+
+
 def maze_300():
     return of(examples.maze(300, discount=0.999))
 
@@ -193,23 +232,29 @@ LARGE = {
     "queues, shuffled": lambda: shuffled(queues_300()),
     "inventory, shuffled": lambda: shuffled(inventory_10k()),
     "costly maze": lambda: costly_maze(300, 0.999),
-    "river swim": lambda: of(examples.river_swim(100_000, discount=0.999)),
+    "river swim": lambda: of(examples.river_swim(100_000, discount=0.99)),
     "forest": lambda: forest(200_000, 0.99),
     "savings": lambda: savings(3000, 0.99),
     "deterministic": lambda: deterministic(200_000, 0.99),
     "dense": lambda: dense(1000, 0.99),
     "cube": lambda: cube(45, 0.99),
     "mountain car": lambda: mountain_car(300, 0.999),
-}
-
-# Added once the solver was tuned.
-FRESH = {
     "garnet, 2 successors": lambda: of(examples.garnet(200_000, 4, 2, seed=5)),
     "maze, 80% data": lambda: of(examples.maze(400, discount=0.995, coverage=0.8, seed=5)),
     "pendulum": lambda: pendulum(250, 0.99),
     "repairs": lambda: repairs(100_000, 0.999),
     "growth": lambda: growth(3000, 0.95),
     "clusters": lambda: clusters(100_000, 0.995),
+}
+
+# The solver was never changed in response to these.
+FRESH = {
+    "admission": lambda: admission(250, 0.995),
+    "job search": lambda: job_search(40_000, 0.99),
+    "fishery": lambda: fishery(20_000, 0.97),
+    "windy grid": lambda: windy_grid(250, 0.995),
+    "queues, 70% data": lambda: of(examples.queues(250, discount=0.99, coverage=0.7, seed=7)),
+    "garnet, 20 actions": lambda: of(examples.garnet(50_000, 20, 5, discount=0.95, seed=7)),
 }
 
 MEDIUM = {

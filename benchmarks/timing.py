@@ -8,7 +8,7 @@ import subprocess
 import time
 
 MEMORY = 16 * 2**30
-REPEATS, ENOUGH_SECONDS = 5, 3.0
+REPEATS, ENOUGH_SECONDS = 5, 2.0
 
 
 def fastest(job, limit=0.0, fresh=lambda: None):

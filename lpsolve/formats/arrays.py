@@ -50,9 +50,8 @@ def from_arrays(
     Other keywords are those of `MDP.from_pairs`.
     """
     if unknown := fields.keys() - set(FIELDS):
-        raise InputError(
-            f"unknown option {min(unknown)!r}. Use discount, layout, data, costs, s_indices, a_indices, {', '.join(FIELDS)}."
-        )
+        known = ", ".join(["discount", "layout", "data", "costs", "s_indices", "a_indices", *FIELDS])
+        raise InputError(f"unknown option {min(unknown)!r}. Use {known}.")
     discount, outcome_reward = chosen_discount(discount), None
     if s_indices is None and a_indices is None:
         matrix, shape = stack_rows(transitions, layout, "the transitions")
