@@ -171,7 +171,7 @@ def clusters(size, discount):
 
 
 def admission(side, discount):
-    """Two classes of jobs share `side` servers' worth of room each. Either class may be turned away."""
+    """Two classes of jobs queue, each with room for fewer than `side`. Either class may be turned away."""
     cheap, dear = np.divmod(np.arange(side**2), side)
     here, admits = cheap * side + dear, np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
     room = np.c_[cheap < side - 1, dear < side - 1][:, None] * admits
@@ -245,16 +245,16 @@ LARGE = {
     "repairs": lambda: repairs(100_000, 0.999),
     "growth": lambda: growth(3000, 0.95),
     "clusters": lambda: clusters(100_000, 0.995),
+    "fishery": lambda: fishery(20_000, 0.97),
+    "garnet, 20 actions": lambda: of(examples.garnet(50_000, 20, 5, discount=0.95, seed=7)),
 }
 
 # The solver was never changed in response to these.
 FRESH = {
     "admission": lambda: admission(250, 0.995),
     "job search": lambda: job_search(40_000, 0.99),
-    "fishery": lambda: fishery(20_000, 0.97),
     "windy grid": lambda: windy_grid(250, 0.995),
     "queues, 70% data": lambda: of(examples.queues(250, discount=0.99, coverage=0.7, seed=7)),
-    "garnet, 20 actions": lambda: of(examples.garnet(50_000, 20, 5, discount=0.95, seed=7)),
 }
 
 MEDIUM = {

@@ -10,7 +10,7 @@ from benchmarks.timing import isolated, print_header, print_row
 from lpsolve import examples
 
 FIRST_LIMIT = 120.0  # seconds
-PATIENCE = 1.5  # a peer's setting is stopped at this many times the best peer so far, plus a second
+PATIENCE = 1.1  # a peer's setting is stopped at this many times the best peer so far, plus half a second
 LARGEST_FOR_LISTS = 20_000_000  # transitions; past it only QuantEcon fits in memory
 
 
@@ -65,7 +65,7 @@ def _best_setting(settings, model, best):
     """The best time of any peer so far, and this peer's cell. Only an answer within the tolerance counts."""
     passed, cell = {}, None
     for setting, solver in settings.items():
-        limit = min(FIRST_LIMIT, PATIENCE * best + 1)
+        limit = min(FIRST_LIMIT, PATIENCE * best + 0.5)
         run = measured(solver, model, limit)
         if run and run[1] <= TOLERANCE:
             passed[setting], best = run[0], min(best, run[0])

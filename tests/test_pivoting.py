@@ -22,6 +22,8 @@ MODELS = {
     "shuffled inventory": lambda: families.shuffled(families.of(examples.inventory(1600, discount=0.995))),
     "river swim": lambda: families.of(examples.river_swim(5000, discount=0.999)),
     "forest": lambda: families.forest(4000, 0.99),
+    "repairs": lambda: families.repairs(20_000, 0.999),
+    "savings": lambda: families.savings(300, 0.99),
     "deterministic": lambda: families.deterministic(4000, 0.99),
     "mountain car": lambda: families.mountain_car(50, 0.999),
 }

@@ -142,9 +142,9 @@ def _add_row(
             if column > state:
                 later[unsigned(n_later)] = column
                 n_later += 1
-            elif column >= state - reach:
+            elif reach and column >= state - reach:
                 near = min(near, signed(column))
-            else:
+            elif column < state:
                 place = unsigned(n_far)
                 while place and far[place - ONE] < column:
                     far[place] = far[place - ONE]

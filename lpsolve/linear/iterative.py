@@ -15,7 +15,7 @@ from lpsolve.errors import TOO_LONG, NotCertifiedError
 from lpsolve.linear import kernels, krylov
 from lpsolve.linear.incomplete import Factor, factorise
 from lpsolve.linear.krylov import Attempt, Pace
-from lpsolve.linear.ordering import drift, expands, is_scattered, local_order
+from lpsolve.linear.ordering import ONE_WAY, drift, elimination_order, expands, is_scattered
 from lpsolve.truncation import largest
 from lpsolve.types import Floats, Ints, Sparse
 
@@ -41,9 +41,9 @@ KRYLOV_FROM, FACTOR_FROM = 150, 400  # what the series must still need for each 
 RANDOM_GRAPH = 10  # times the patience on a random graph, where a factor is dear and helps little
 KRYLOV_STEP = 1.5  # the cost of a product inside BiCGSTAB
 THIN = 3  # entries per row up to which a factor usually costs less than finding out that it is needed
-ONE_WAY = 0.6  # the drift from which elimination makes little fill
+MUCH_FILL = 16  # per state
 LOOSEST_FACTORED = 1e-2  # where mixing is slow, a small residual hides a large error
-TRUST = 2.5  # the first products often go astray, so a rung that has worked before gets this much more grace
+TRUST = 2.5  # the first products often go astray, so a rung gets more grace if it has worked, or the next is dear
 GOOD_ENOUGH = 1e-3  # not to climb for
 
 
@@ -52,7 +52,7 @@ class Need:
     reduction: float = 1e-6  # of the residual, wanted now
     digits: float = 12  # still to gain in all, with this matrix or later ones
     terms: float = math.inf  # after which a part of the series will do
-    may_climb: bool = True  # False while the matrices are still changing too much to judge by
+    reluctance: float = 1.0  # to leave the series: more while the matrices change too much to judge by
 
 
 class IterativeSolver:
@@ -63,7 +63,7 @@ class IterativeSolver:
         self.rung = self._proven = SERIES
         self.work = 0  # the last solve's cost, roughly in multiply-adds, if it used a factor
         self._stochastic, self._series_per_digit = stochastic, math.inf
-        self._unaided_lost_to, self._random = -1.0, False
+        self._unaided_lost_to, self._random, self._filled_in = -1.0, False, False
         self._renumbering: tuple[Ints, Ints] | None = None
         self.use(None, 0.0)
 
@@ -80,6 +80,8 @@ class IterativeSolver:
 
     def use(self, matrix: Sparse, discount: float, transposed: bool = False) -> None:
         self._matrix, self._discount, self._transposed = matrix, discount, transposed
+        if self._filled_in:
+            self._renumbering, self._filled_in = None, False  # it was chosen for an earlier matrix
         self._prepared: tuple[Sparse, Factor | None] | None = None
 
     def solve(self, rhs: Floats, need: Need) -> Floats:
@@ -111,8 +113,8 @@ class IterativeSolver:
 
     @property
     def _unaided_failed(self) -> bool:
-        """It gets another chance once the series has become much slower than the one that it lost to."""
-        return self._series_per_digit <= 3 * self._unaided_lost_to
+        """It gets another chance once the series has become slower than the one that it lost to."""
+        return self._series_per_digit <= 1.5 * self._unaided_lost_to
 
     @property
     def _patience(self) -> int:
@@ -129,7 +131,7 @@ class IterativeSolver:
         matrix, left = self._matrix, self._series_per_digit * need.digits
         if self.rung == UNAIDED:
             self._unaided_lost_to = self._series_per_digit
-        if not (need.may_climb and left > self._series_budget):
+        if not left > need.reluctance * self._series_budget:
             return SERIES
         self._random = self._random or (is_scattered(matrix) and expands(matrix))
         thin = matrix.nnz <= THIN * matrix.shape[0] and not self._random
@@ -145,13 +147,13 @@ class IterativeSolver:
     def _attempt(self, rhs: Floats, need: Need) -> Attempt:
         matrix, factor = self._prepared = self._prepared or self._prepare()
         if self.rung == SERIES:
-            hopeless = self._series_budget / need.digits if need.may_climb else math.inf
+            hopeless = need.reluctance * self._series_budget / need.digits
             stochastic = self._stochastic and not self._transposed
             attempt = krylov.sum_series(matrix, self._discount, rhs, need.reduction, need.terms, hopeless, stochastic)
             self._series_per_digit = attempt.per_digit or self._series_per_digit
             return attempt
         pace = LADDER[self.rung].pace
-        if self._proven == self.rung or self._random:
+        if self._proven == self.rung or self._random or (factor and factor.entries > 2 * THIN * len(rhs)):
             pace = replace(pace, grace=TRUST * pace.grace)
         if factor is None:
             per_digit = min(self._series_per_digit / KRYLOV_STEP, pace.per_digit * self._patience)
@@ -166,22 +168,12 @@ class IterativeSolver:
         """The operator to iterate with, and its factor if this rung has one."""
         matrix, factor = self._matrix, None
         if self.slow:
-            self._renumbering = self._renumbering or _for_elimination(matrix)
+            self._renumbering = self._renumbering or elimination_order(matrix)
             if self._renumbering:
                 matrix = kernels.gather(matrix, *self._renumbering)
             factor = factorise(matrix, self._discount, LADDER[self.rung].drop, LADDER[self.rung].kept_mass)
+            self._filled_in = factor.entries > matrix.nnz + MUCH_FILL * matrix.shape[0]
             self.work += 15 * factor.entries
         if self._transposed:
             return sparse.csr_array(matrix.T), factor and factor.transposed()
         return matrix, factor
-
-
-def _for_elimination(matrix: Sparse) -> tuple[Ints, Ints] | None:
-    """A better order and numbering than the present one, if that is poor."""
-    if is_scattered(matrix):
-        return local_order(matrix + matrix.T)
-    if drift(matrix) > ONE_WAY:
-        # With the states downstream eliminated first, a rare jump back need not chase the whole way forward.
-        backward = np.arange(matrix.shape[0], dtype=np.int32)[::-1]
-        return backward, backward
-    return None

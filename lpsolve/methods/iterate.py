@@ -29,12 +29,12 @@ class Round:
 
 
 class Iterate:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, random: bool) -> None:
         self.model, size = model, model.n_states
         self.values, self.gain, self.policy = np.zeros(size), np.empty(size), np.full(size, STOP, np.int32)
         self._arrays, self._shiftable = sweeps.arrays_of(model), model.endless and model.discount < 1
         self.solver = IterativeSolver(self._shiftable)
-        self.wide = model.transitions.nnz >= WIDE * size and len(model.reward) >= MANY_ACTIONS * size
+        self.wide = not random and model.transitions.nnz >= WIDE * size and len(model.reward) >= MANY_ACTIONS * size
         self._lags = np.zeros(len(model.reward), np.float32) if self.wide else None
         self._window = self._fully_priced = math.inf
         self._backward = self._gathered = False

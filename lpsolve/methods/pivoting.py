@@ -27,7 +27,8 @@ MAX_STALLS = 12  # rounds without halving the residual, once no state switches o
 LOOSEST, TIGHTEST = 0.1, 1e-9  # how far one evaluation reduces the residual
 FEW_TERMS = 10
 SETTLED = 0.05  # the share of switches below which a policy is worth a stronger solver
-EARLY_BACKUPS = 25  # per state; after so many, it is in any case
+EARLY_ROUNDS = 5  # after these it is in any case
+WIDE_RELUCTANCE = 4.0
 SWEEP_SHARE, MOST_SWEEPS = 0.2, 4  # of the evaluation's cost; both grow while progress stalls
 FAR_SIGHTED = 0.97  # the discount from which news must travel far enough for a march to pay at once
 
@@ -36,8 +37,9 @@ def policy_iteration(model: Model, residual: float) -> Candidate:
     """Values with |Bv - v| <= `residual`, or exact to rounding if that is 0 or out of reach."""
     states = graph.state_graph(model)
     scattered = model.n_states > linear.ALWAYS_DIRECT and is_scattered(states)
-    if not scattered or states.nnz >= WIDE * model.n_states or expands(states):
-        return _iterate(model, residual, local=not scattered)
+    random = scattered and expands(states)
+    if not scattered or random or states.nnz >= WIDE * model.n_states:
+        return _iterate(model, residual, not scattered, random)
     order, number = local_order(states)
     rows = ranges(model.offsets[order], model.offsets[order + 1]).astype(np.int32)
     renumbered = replace(
@@ -48,14 +50,17 @@ def policy_iteration(model: Model, residual: float) -> Candidate:
         stop=model.stop[order],
         leaks=None if model.leaks is None else model.leaks[rows],
     )
-    answer = _iterate(renumbered, residual, local=True)
+    answer = _iterate(renumbered, residual, local=True, random=False)
     return Candidate(answer.values[number], np.append(rows, np.int32(STOP))[answer.policy[number]])
 
 
 @np.errstate(invalid="ignore", over="ignore")  # values that are not finite end the loop
-def _iterate(model: Model, residual: float, local: bool) -> Candidate:
-    """`local` says that neighbouring states have nearby numbers, as sweeps and marches need."""
-    now, rounds = Iterate(model), list[Round]()
+def _iterate(model: Model, residual: float, local: bool, random: bool) -> Candidate:
+    """`local` says that neighbouring states have nearby numbers, as sweeps and marches need.
+
+    `random` says that no numbering would give them that.
+    """
+    now, rounds = Iterate(model, random), list[Round]()
     discounted = model.discount < 1
     may_march, record, stalls = local and discounted, math.inf, 0
     if not discounted:
@@ -95,11 +100,12 @@ def _evaluate(now: Iterate, rounds: list[Round], goal: float, stalls: int, local
     reduction = max(min(LOOSEST, last.switched) * 0.5**caution, finishing, TIGHTEST)
     if stalls and not now.solver.slow:
         reduction = max(reduction, LOOSEST**2)  # few switches say little of a policy that is hardly evaluated
-    terms = FEW_TERMS * (1 if last.switched > 0.1 else 2 if last.switched > 0.01 else 6)
-    settled = last.switched < SETTLED or len(rounds) * len(model.reward) > EARLY_BACKUPS * model.n_states
+    terms: float = FEW_TERMS * (1 if last.switched > 0.1 else 2 if last.switched > 0.01 else 6)
+    settled = last.switched < SETTLED or len(rounds) > EARLY_ROUNDS
     now.shift(last.shift)
-    need = Need(reduction, math.log10(last.error / goal) + 1)
-    now.evaluate(need if now.wide else replace(need, terms=terms, may_climb=settled))  # dear backups are to be few
+    # Where backups are dear, each should have a well evaluated policy to work on.
+    terms, reluctance = (math.inf, WIDE_RELUCTANCE) if now.wide else (terms, math.inf)
+    now.evaluate(Need(reduction, math.log10(last.error / goal) + 1, terms, 1.0 if settled else reluctance))
     if local and last.switched and reduction > finishing:
         affordable = SWEEP_SHARE * (1 + stalls / 2) * now.solver.work / max(model.transitions.nnz, 1)
         now.sweep(int(min(MOST_SWEEPS + stalls, affordable)))
