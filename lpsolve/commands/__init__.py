@@ -1,5 +1,8 @@
 """The command line. Each command imports the library when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -29,7 +32,17 @@ def _root(
     """
 
 
+def _own_the_process() -> None:
+    # Collecting garbage during the imports and again at exit would take a quarter of a small solve.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a label that the terminal cannot show
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:
+        _own_the_process()
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
     for name in COMMANDS:
