@@ -20,6 +20,7 @@ from lpsolve.formats.sources import files_of, is_dask, is_frame, names_files, ta
 from lpsolve.formats.sql import Connection, connect, first_line, identifier, literal
 from lpsolve.formats.step_arrays import as_columns
 
+LINE_BYTES, BUFFER_BYTES = 2_000_000, 4_000_000  # a buffer that stays in the cache
 UNTYPED = "untyped"  # the type of a CSV column
 
 
@@ -160,9 +161,9 @@ def _from_csv(connection: Connection, layouts: dict[Path, Layout]) -> Table:
         parts.append(
             f"FROM read_csv({readable}, auto_detect = false, columns = {{{columns}}}, header = false, "
             f"skip = {layout.header_line}, delim = {literal(layout.separator)}, quote = '\"', escape = '\"', "
-            "hive_partitioning = false)"
+            f"hive_partitioning = false, buffer_size = {BUFFER_BYTES}, max_line_size = {LINE_BYTES})"
         )
-    filled = f"coalesce({', '.join(f'c{place}' for place in range(len(names)))}) IS NOT NULL"
+    filled = " OR ".join(f"c{place} IS NOT NULL" for place in range(len(names)))
     rows = f"(FROM ({' UNION ALL BY NAME '.join(parts)}) WHERE {filled})"
     return Table(connection, rows, list(names), [UNTYPED] * len(names), layouts)
 
