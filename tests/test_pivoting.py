@@ -12,6 +12,8 @@ from benchmarks import families
 from lpsolve import examples, linear, parallel
 from lpsolve.linear import iterative, krylov
 from lpsolve.methods import pivoting
+from lpsolve.methods.iterate import Iterate
+from lpsolve.truncation import truncate
 
 MODELS = {
     "garnet": lambda: families.of(examples.garnet(8000)),
@@ -90,3 +92,12 @@ def test_threads_do_not_change_a_digit(monkeypatch):
     monkeypatch.setattr(parallel, "THREADS", 1)
     assert np.array_equal(first, second)
     assert np.array_equal(first, lpsolve.solve(mdp, tol=1e-6).values)
+
+
+def test_sweeps_alternate_so_that_news_travels_both_ways():
+    # Every state steps toward the middle one, which pays 1 for ever.
+    state = np.arange(9)
+    mdp = lpsolve.MDP.from_pairs(state, 0 * state, state == 4, np.eye(9)[state + np.sign(4 - state)], 0.5)
+    now = Iterate(truncate(mdp).model, random=False)
+    now.sweep(2)
+    assert now.values.tolist() == (2 * 0.5 ** np.abs(state - 4)).tolist()

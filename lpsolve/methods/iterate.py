@@ -16,7 +16,7 @@ from lpsolve.types import Mask
 
 WIDE = 64  # transitions per state from which skipping actions pays
 MANY_ACTIONS = 16
-REFRESH = 1e-3
+REFRESH = 1e-3  # the fall in the residual after which every action is priced again
 SAMPLE = 200
 
 
@@ -81,8 +81,7 @@ class Iterate:
     def sweep(self, count: int) -> None:
         for _ in range(count):
             sweeps.gauss_seidel(self._arrays, self.values, self._backward)
-            self._window = self._fully_priced = math.inf
-        self._backward = not self._backward
+            self._backward = not self._backward
 
     def march(self, lowest_gain: float, goals: Mask | None) -> None:
         """Carry the values of the goals, by default the best states, across the whole model at once."""
