@@ -10,6 +10,7 @@ from scipy import sparse
 from lpsolve import graph
 from lpsolve.errors import NoSolutionError, NotCertifiedError, notice
 from lpsolve.labels import labels_at
+from lpsolve.lagrangian import occupancy_scale
 from lpsolve.mdp import MDP
 from lpsolve.occupancy import density, visits
 from lpsolve.optimum import Optimum, optimum
@@ -99,7 +100,9 @@ class Evaluation(Result):
     def occupancy(self) -> Floats:
         """x = mu * f, scaled as `Solution.occupancy` is."""
         mdp = self.mdp
-        return (1 - mdp.discount or 1.0) * self.state_visits[mdp.pair_state] * self.choices.probability * mdp.has_data
+        return (
+            occupancy_scale(mdp.discount) * self.state_visits[mdp.pair_state] * self.choices.probability * mdp.has_data
+        )
 
     @property
     def f(self) -> Floats:

@@ -28,3 +28,8 @@ def data_weights(truncation: Truncation) -> tuple[Floats, Floats]:
     model, mu = truncation.model, truncation.mdp.mu[truncation.selection]
     mu_state = sum_by(model.row_state, mu, model.n_states)
     return mu_state, (mu_state + model.discount * (mu @ model.transitions)) * ~truncation.mdp.terminal
+
+
+def occupancy_scale(discount: float) -> float:
+    """x is this times the discounted visits: 1-g, or 1 at discount 1, where x counts the visits themselves."""
+    return 1 - discount or 1.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from lpsolve.certificate import Certificate
 from lpsolve.labels import labels_at
-from lpsolve.lagrangian import data_weights, origin
+from lpsolve.lagrangian import data_weights, occupancy_scale, origin
 from lpsolve.mdp import MDP
 from lpsolve.occupancy import density, row_occupancy
 from lpsolve.result import Result
@@ -130,7 +130,7 @@ class Solution(Answer):
     @cached_property
     def occupancy(self) -> Floats:
         """x = mu * f: (1-g) times the discounted visits to each pair with data; the visits at discount 1."""
-        return self._occupancy(self.mdp.p0 * (1 - self.mdp.discount or 1.0))
+        return self._occupancy(self.mdp.p0 * occupancy_scale(self.mdp.discount))
 
     @cached_property
     def f(self) -> Floats:

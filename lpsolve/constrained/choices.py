@@ -9,6 +9,7 @@ from scipy import sparse
 
 from lpsolve import graph
 from lpsolve.errors import NoSolutionError, NotCertifiedError
+from lpsolve.lagrangian import occupancy_scale
 from lpsolve.mdp import MDP
 from lpsolve.policies import PairPolicy
 from lpsolve.truncation import STOP, Model, offsets_of, truncate
@@ -32,7 +33,7 @@ class Choices:
     @property
     def mass(self) -> float:
         """Turns expected discounted visits into the occupancy x."""
-        return 1 - self.mdp.discount or 1.0
+        return occupancy_scale(self.mdp.discount)
 
     @cached_property
     def room(self) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cvxpy as cp
 import numpy as np
 
-from lpsolve.lagrangian import data_weights, lowest_value, origin
+from lpsolve.lagrangian import data_weights, lowest_value, occupancy_scale, origin
 from lpsolve.methods.clarabel import before_a_polish, run_clarabel
 from lpsolve.methods.standard_form import StandardForm, standard_form
 from lpsolve.truncation import Model, Truncation
@@ -33,7 +33,7 @@ def solve_lp(model: Model, start: Floats) -> SaddlePoint:
     """
     base = lowest_value(model)
     form = standard_form(model, base if np.isfinite(base) else 0.0)
-    weight = (1 - model.discount or 1.0) * start
+    weight = occupancy_scale(model.discount) * start
     return _minimise(model, form, lambda v: form.per_variable(weight) @ v, float(weight @ form.anchor), start.mean())
 
 

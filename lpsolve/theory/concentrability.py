@@ -6,6 +6,7 @@ import numpy as np
 
 from lpsolve import graph
 from lpsolve.evaluation import Evaluation
+from lpsolve.lagrangian import occupancy_scale
 from lpsolve.occupancy import density
 from lpsolve.truncation import Model
 from lpsolve.types import Ints, Mask
@@ -36,7 +37,7 @@ def state_coefficient(evaluation: Evaluation) -> float:
     """|w~^pi|_inf"""
     mdp = evaluation.mdp
     mu_state = np.bincount(mdp.pair_state, mdp.mu, mdp.n_states).astype(float)
-    return float(density((1 - mdp.discount or 1.0) * evaluation.state_visits, mu_state).max())
+    return float(density(occupancy_scale(mdp.discount) * evaluation.state_visits, mu_state).max())
 
 
 def reached_states(model: Model, start: Mask) -> Mask:

@@ -8,6 +8,7 @@ from lpsolve import graph
 from lpsolve.coercion import as_number
 from lpsolve.errors import InputError, NoSolutionError, NotCertifiedError
 from lpsolve.evaluation import certified, evaluate_policy, policy_chain
+from lpsolve.lagrangian import occupancy_scale
 from lpsolve.library import checked_model
 from lpsolve.mdp import MDP
 from lpsolve.policies import PairPolicy, on_pairs
@@ -55,7 +56,7 @@ def certify(
         distances["policy_loss"] = _policy_loss(optimum, choices)
     if f is not None:
         shares, margin = duality_gap(optimum, f, regularized)
-        distances["duality_gap"] = Distance(shares, float(shares.sum()), margin, 1 - mdp.discount or 1.0)
+        distances["duality_gap"] = Distance(shares, float(shares.sum()), margin, occupancy_scale(mdp.discount))
     return Verification(optimum, values, choices, distances, default_tolerance(optimum) if tol is None else tol)
 
 
